@@ -22,6 +22,7 @@ _TAKE_MANY_FILES = {"score", "check"}
 
 class _Commands(click.Group):
     def main(self, *arguments: Any, **options: Any) -> Any:
+        tune_process()
         use_utf8()
         # Windows' shells leave *.csv to click, which would also rewrite the % and * in a note.
         options["windows_expand_args"] = not _TAKE_MANY_FILES.isdisjoint(sys.argv[1:2])
@@ -54,4 +55,3 @@ def main() -> None:
 
     Try `caivi demo`, or `caivi score audit.csv` on a file of your own.
     """
-    tune_process()

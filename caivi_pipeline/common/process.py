@@ -6,6 +6,8 @@ import os
 import sys
 from functools import cache
 
+_LARGE_BLOCK = 30 * 2**20  # just under the most that glibc learns from: see M_MMAP_THRESHOLD in mallopt(3)
+
 
 @cache
 def tune_process() -> None:
@@ -19,5 +21,7 @@ def tune_process() -> None:
     os.environ["POLARS_OOC_MEMORY_BUDGET_FRACTION"] = "1000"
     # By default each of polars' threads has its own pool of memory, and asks the system for what another just freed.
     os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{max(1, (os.cpu_count() or 1) // 2)},oversize_threshold:0")
+    # The C library does that too, with any block that is larger than the largest it has seen freed.
+    bytes(_LARGE_BLOCK)
     # A thread that returns from polars would wait 5 ms each time for one that is importing.
     sys.setswitchinterval(0.0002)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from caivi_pipeline.common.reviews import OUTPUT_DATE
@@ -19,21 +20,35 @@ class Outputs(NamedTuple):
 def outputs_of(histories: Histories) -> Outputs:
     """The outputs of some packed reviews."""
     rows, count = histories.rows, len(histories.history_keys)
+    days = rows.select("output_key", day=review_day(rows)).drop_nulls()
     each = (
-        rows.with_columns(pl.col("output_key").set_sorted(), day=review_day(rows))
-        .group_by("output_key", maintain_order=True)
-        .agg(pl.col("release_key", "output_id").first(), first_day=pl.col("day").min(), last_day=pl.col("day").max())
-        .with_columns(output_date=_output_dates(rows, count))
+        rows.select("output_key", "release_key", "output_id")
+        .filter(pl.col("output_key").ne_missing(pl.col("output_key").shift()))
         .with_columns(
+            first_day=_picked_day(np.fmin, days, count),
+            last_day=_picked_day(np.fmax, days, count),
+            output_date=_output_dates(rows, count),
             history_key=histories.history_keys,
             cluster_key=_cluster_keys(rows, count),
-            month=pl.coalesce("output_date", "first_day").dt.truncate("1mo"),
         )
+        .with_columns(month=_month_of(pl.coalesce("output_date", "first_day")))
     )
     groups = each.group_by("history_key", "cluster_key", "month").agg(
         pl.col("release_key").first(), pl.col("first_day").min(), pl.col("last_day").max(), outputs=pl.len()
     )
     return Outputs(each, groups)
+
+
+def _picked_day(pick: np.ufunc, days: pl.DataFrame, outputs: int) -> pl.Series:
+    """One of each output's days, if it has any. With so many small groups, polars takes ten times as long."""
+    picked = np.full(outputs, np.nan, np.float32)  # which holds the number of any day exactly
+    pick.at(picked, days["output_key"].to_numpy(), days["day"].to_physical().cast(pl.Float32).to_numpy())
+    return pl.Series(picked, nan_to_null=True).cast(pl.Int32).cast(pl.Date)
+
+
+def _month_of(day: pl.Expr) -> pl.Expr:
+    """The first of the month, several times sooner than `dt.truncate` finds it."""
+    return (day.to_physical() - day.dt.day() + 1).cast(pl.Date)
 
 
 def _output_dates(rows: pl.DataFrame, outputs: int) -> pl.Series:
