@@ -1,20 +1,29 @@
-"""Nothing that holds a verdict is left out. Each unused column is watched as the file is read, and may refuse it."""
+"""Nothing that holds a verdict is left out. An unused column, or a note on a cell, may refuse the file."""
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 
 import polars as pl
 
 from caivi_pipeline.common.reviews import CLASS_SEPARATOR, GRADE_SEPARATOR
 from caivi_pipeline.intake.critical import CriticalCells
-from caivi_pipeline.intake.faults import quoted
+from caivi_pipeline.intake.faults import Finding, quoted
 from caivi_pipeline.intake.headers import header_words
 from caivi_pipeline.intake.layout import Layout
-from caivi_pipeline.intake.marks import ADD_IT, ELSE_IGNORE, GRADE_WITH_IT, GRADES_A_PATIENT, Marks
+from caivi_pipeline.intake.marks import (
+    ADD_IT,
+    DENIAL,
+    ELSE_IGNORE,
+    GRADE_WITH_IT,
+    GRADES_A_PATIENT,
+    NAMES_A_FAULT,
+    Marks,
+)
+from caivi_pipeline.intake.notes import ANY_CRITICAL, NoteReader
 from caivi_pipeline.intake.sheet import FILE, Sheet
-from caivi_pipeline.intake.table import ROW, SKIPPED, Table
+from caivi_pipeline.intake.table import ROW, SKIPPED, Table, column_letters
 from caivi_pipeline.intake.verdict_columns import VerdictColumns
 from caivi_pipeline.intake.words import JSON_VALUE, Words, is_code, labelled_tick_count
 from caivi_pipeline.profile.vocabulary import NO_ERRORS
@@ -26,14 +35,6 @@ _FURTHER_ERRORS = re.compile(r"$|(other|additional|more|further|extra|second)(?!
 _ANY_ERROR = re.compile(
     r"((were|was|are|is)there)?(an|any|has|is|contains|n|num|numberof|noof|total)?(major|critical|serious|clinical)?"
     r"errors?(found|present|identified|detected|noted|seen|count|flag|total)?"
-)
-# `Omissions` and `Dose errors` can only ask what went wrong, whereas `Allergies` and `Dose` may describe the patient.
-_NAMES_A_FAULT = re.compile(r"error|wrong|missed|omi(ssion|tted)|hallucinat|fabricat|confabulat|inaccura|misdiagnos")
-_DENIAL = re.compile(  # which "No mention of the warfarin" is not
-    r"\W*($|(none|nothing|nil|nan|null|n\W?a|absent|ok|okay|fine|good|clean|pass(ed)?)\b|no\s*($|[^\w\s])"
-    rf"|no (\w+ )?(issue|problem|concern|{_NAMES_A_FAULT.pattern})"
-    r"|not (applicable|assessed|reviewed|found|present|detected|seen)\W*$)",
-    re.IGNORECASE,
 )
 _ANOTHER_REVIEWER = re.compile(r"(reviewer|rater|annotator|auditor)(?!s?(note|comment))|llm|judge|opinion")
 _WEIGHTS = re.compile(
@@ -51,6 +52,10 @@ _COMMONEST, _RARE = 200, "(one of many texts)"
 _GIVE_IT_ROWS = "If it is another reviewer's, give each review its own row, with sql in a [[source]] if need be"
 _LIST_IT = "Name the error's class among that row's errors"
 _SELECT_IT = "Select it in the sql of the [[source]]"
+_IN_A_NOTE = (
+    "has a note or comment that names an error or a grade which would be left out. "
+    "Add it to the row's verdict, or delete the note"
+)
 _HOLDS_WEIGHTS = (
     "holds sampling weights, which are not read, so the rates would be wrong. Put the tool's usage log in the "
     "project's usage folder, where the weights are worked out, and then delete this column"
@@ -62,6 +67,8 @@ class LeftOut:
 
     def __init__(self, table: Table, layout: Layout, found: VerdictColumns, words: Words) -> None:
         self._layout, self._words = layout, words
+        self._notes = [note for note in table.notes if note.position not in layout.ignored]
+        self._answers = {layout.positions.get(name) for name in found.answers}
         self._may_be_in_a_name, self._resembled = cache(words.may_be_in_a_name), cache(words.resembled)
         watched = [each for each in layout.free() if each not in table.not_verdicts and not self._is_offered(each)]
         self._seen = dict.fromkeys(watched, 0)
@@ -70,7 +77,7 @@ class LeftOut:
         self._tallied: dict[int, list[pl.Series]] = {position: [] for position in self._marks}
         gradable = (each for each in watched if not GRADES_A_PATIENT.match(layout.keys[each]))
         self._critical = {each: CriticalCells(layout.keys[each], words) for each in gradable}
-        faults = (each for each in watched if _NAMES_A_FAULT.search(layout.keys[each]))
+        faults = (each for each in watched if NAMES_A_FAULT.search(layout.keys[each]))
         self._described = {each: name for each in faults if (name := words.near(layout.header[each]))}
         weights = set() if _STRATA.isdisjoint(layout.keys) else _BARE_WEIGHTS  # elsewhere, they are a patient's
         for position in layout.free():
@@ -94,9 +101,12 @@ class LeftOut:
                 self._layout.note_column(position, f"{cause}. {remedy}. {ELSE_IGNORE}")
             elif self._verdicts[position]:
                 self._note_uncounted(position, sheet, errors)
+        if self._notes:
+            self._check_notes(self._verdicts_beside_notes(sheet, errors))
 
     def note_any_verdict(self, table: Table) -> None:
         """Read the columns alone, for a table whose rows are not the reviews, so that no row can vouch for a note."""
+        self._check_notes({})
         unseen = set(self._seen)
         for batch in table.batches(sorted(unseen)) if unseen else ():
             for position in sorted(unseen):
@@ -106,6 +116,21 @@ class LeftOut:
                     first = cells.is_in(verdicts).arg_true()[0]
                     self._note_verdict(position, cells[first], batch[ROW][first], _SELECT_IT)
                     unseen.remove(position)
+
+    def _verdicts_beside_notes(self, sheet: Sheet, errors: pl.Series) -> dict[int, str | None]:
+        """By row. A packet's long text goes on in rows that are otherwise empty, and belongs to the review above."""
+        noted = pl.Series(ROW, sorted({note.row for note in self._notes}), sheet.row_numbers.dtype).to_frame()
+        reviews = pl.DataFrame({ROW: sheet.row_numbers, "errors": errors.cast(pl.String)})
+        return dict(noted.join_asof(reviews.sort(ROW), on=ROW).iter_rows())
+
+    def _check_notes(self, verdicts: Mapping[int, str | None]) -> None:
+        reader, faulty = NoteReader(self._words), {}
+        for row, position, text in sorted(self._notes):
+            findings = reader.findings(text, on_a_verdict=position in self._answers)
+            if not all(any(_are_among([error], verdicts.get(row)) for error in finding) for finding in findings):
+                place, shown = f"column {column_letters(position)}", f". It says {quoted(text)}"
+                faulty[row, position] = Finding(_IN_A_NOTE, row, place, advice=shown)
+        self._layout.faults.add(*faulty.values())
 
     def _is_offered(self, position: int) -> bool:
         return not _OFFERED.isdisjoint(header_words(self._layout.header[position]))
@@ -152,7 +177,7 @@ class LeftOut:
         text = text.strip()
         if _ANY_ERROR.fullmatch(self._layout.keys[position]) and labelled_tick_count(text, self._words.labels):
             return [""]
-        describes = position in self._described and not is_code(text) and not _DENIAL.match(text)
+        describes = position in self._described and not is_code(text) and not DENIAL.match(text)
         return self._resembled(text) or ([self._described[position]] if describes else [])
 
     def _note_uncounted(self, position: int, sheet: Sheet, errors: pl.Series) -> None:
@@ -188,4 +213,5 @@ class LeftOut:
 def _are_among(errors: list[str], verdict: str | None) -> bool:
     counted = verdict.split(CLASS_SEPARATOR) if verdict and verdict != NO_ERRORS else []
     known = {*counted, *(each.partition(GRADE_SEPARATOR)[0] for each in counted)}
+    known.update(ANY_CRITICAL for each in counted if each.endswith(ANY_CRITICAL))
     return bool(counted) and known.issuperset(filter(None, errors))

@@ -37,6 +37,14 @@ class Flaw(NamedTuple):
     rows: Sequence[int]
 
 
+class Note(NamedTuple):
+    """A note or a comment that someone attached to a cell."""
+
+    row: int
+    position: int
+    text: str
+
+
 @dataclass(frozen=True)
 class Table:
     """A header, and a way to read the cells under some of its columns.
@@ -55,6 +63,7 @@ class Table:
     above_header: Sequence[Sequence[str]] = ()
     stored_as_number: Callable[[int, pl.Series], pl.Series] | None = None
     flaws: Callable[[int], Sequence[Flaw]] = lambda position: ()
+    notes: Sequence[Note] = ()  # those below the header
     day_zero: date = DAY_ZERO
     not_verdicts: frozenset[int] = frozenset()  # a labelling tool's task data, and answers that `errors` has already
     asked: Sequence[str] = ()  # the only labels that reviewers were asked about, if the file says

@@ -9,11 +9,12 @@ import polars as pl
 
 from caivi_pipeline.intake.faults import Faults
 from caivi_pipeline.intake.formats.grid import STRUCK, Book, Flawed, Grid, Merge, unmerged, with_texts
-from caivi_pipeline.intake.table import DAY_ZERO
+from caivi_pipeline.intake.table import DAY_ZERO, Note
 
 DAY_ZERO_1904 = date(1904, 1, 1)
 
 _AS_SHOWN = {"true": "TRUE", "false": "FALSE"}
+_NOTE_OBJECT = b"\x15\x00\x12\x00\x19\x00"  # how the record of a note's box starts, in an .xls file
 
 
 def open_values(data: bytes, faults: Faults) -> Book:
@@ -51,16 +52,17 @@ def _load(book: fastexcel.ExcelReader, name: str, dtype: Literal["string", "bool
 
 
 def open_xls(data: bytes, faults: Faults) -> Book:
-    """xlrd tells what the blanks are and which cells are struck through. It is slow, so it is asked only then."""
+    """xlrd tells of blanks, notes and cells that are struck through. It is slow, so it is asked only then."""
     import xlrd
 
     values = open_values(data, faults)
     book = xlrd.open_workbook(file_contents=data, on_demand=True, formatting_info=True, logfile=io.StringIO())
     struck_fonts = {font.font_index for font in book.font_list if font.struck_out}
+    has_more = bool(struck_fonts) or _NOTE_OBJECT in book.mem
 
     def grid(name: str) -> Grid:
         stored = values.grid(name)
-        if name not in book.sheet_names() or not (struck_fonts or any(each.has_nulls() for each in stored.cells)):
+        if name not in book.sheet_names() or not (has_more or any(each.has_nulls() for each in stored.cells)):
             return stored
         sheet = book.sheet_by_name(name)
         failed: dict[int, dict[int, str]] = {}
@@ -70,7 +72,8 @@ def open_xls(data: bytes, faults: Faults) -> Book:
                     failed.setdefault(position, {})[row] = xlrd.error_text_from_code[sheet.cell_value(row, position)]
         merges = [Merge(left, top, below - 1) for top, below, left, _ in sheet.merged_cells]
         cells = unmerged(with_texts(stored.cells, failed), merges)
-        return Grid(cells, stored.numbers, _struck(sheet, struck_fonts, stored.cells) if struck_fonts else {})
+        notes = [Note(row + 1, position, note.text) for (row, position), note in sheet.cell_note_map.items()]
+        return Grid(cells, stored.numbers, _struck(sheet, struck_fonts, stored.cells) if struck_fonts else {}, notes)
 
     return Book(values.names, grid, DAY_ZERO_1904 if book.datemode else DAY_ZERO, reads_formats=False)
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from caivi_pipeline.intake import limits
 from caivi_pipeline.intake.faults import Faults
-from caivi_pipeline.intake.table import DAY_ZERO
+from caivi_pipeline.intake.table import DAY_ZERO, Note
 
 STRUCK = "is struck through. Delete what no longer counts, or remove the line through it"
 UNCALCULATED = (
@@ -37,6 +37,7 @@ class Grid:
     cells: pl.DataFrame
     numbers: Callable[[int], pl.Series]
     flawed: Flawed = field(default_factory=dict)
+    notes: Sequence[Note] = ()
 
 
 @dataclass(frozen=True)

@@ -32,9 +32,10 @@ from caivi_pipeline.intake.formats.ods_cells import (
     TEXT,
     VALUE,
     Cell,
+    notes_on,
 )
 from caivi_pipeline.intake.formats.ods_content import STRETCH_BYTES, Row, read_content
-from caivi_pipeline.intake.table import DAY_ZERO
+from caivi_pipeline.intake.table import DAY_ZERO, Note
 
 _STYLE, _NUMBER = (f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("style", "datastyle"))
 _SHEET, _COLUMN, _NULL_DATE = (TABLE + tag for tag in ("table", "table-column", "null-date"))
@@ -101,6 +102,7 @@ class _Sheet:
         self._flawed: Flawed = defaultdict(list)
         self._placeholders = Placeholders()
         self._merges: list[Merge] = []
+        self._notes: list[Note] = []
 
     def add_column(self, column: Element) -> None:
         repeats = min(int(column.get(REPEATS, 1)), _MOST_COLUMNS - len(self._column_styles))
@@ -122,6 +124,8 @@ class _Sheet:
                     self._numbers[position].append(self._next_row - 1)
                 if self._struck or cell.element is not None:
                     self._look_at(cell, row, range(position, position + cell.repeats), first)
+            if cell.element is not None:
+                self._notes += [Note(first + 1, position, text) for text in notes_on(cell.element)]
             position += cell.repeats
         if texts:
             check_span(self._next_row * self._width, self._faults)
@@ -137,7 +141,7 @@ class _Sheet:
         def numbers_in(position: int) -> pl.Series:
             return pl.Series(numbers[position], dtype=pl.UInt32)
 
-        return Grid(unmerged(cells, self._merges), numbers_in, self._placeholders.added_to(self._flawed))
+        return Grid(unmerged(cells, self._merges), numbers_in, self._placeholders.added_to(self._flawed), self._notes)
 
     def _widen(self, width: int) -> None:
         self._width = width

@@ -9,7 +9,7 @@ OFFICE, TABLE, TEXT = (f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" f
 REPEATS, SPANS, FORMULA = TABLE + "number-columns-repeated", TABLE + "number-rows-spanned", TABLE + "formula"
 KIND, VALUE, PARAGRAPH = OFFICE + "value-type", OFFICE + "value", TEXT + "p"
 
-_STYLE, _STRING = TABLE + "style-name", OFFICE + "string-value"
+_STYLE, _STRING, _ANNOTATION = TABLE + "style-name", OFFICE + "string-value", OFFICE + "annotation"
 _SPACES = {TEXT + "s": " ", TEXT + "tab": "\t", TEXT + "line-break": "\n"}
 _ONLY_A_NUMBER = re.compile(
     r"[-+(]?[\s#$€£¥]*\d*(?:[\s.,'\u2019]\d{3})*(?:[.,]\d*|(?: \d+)?/\d+)?[\s$€£¥]*(?:[eE][-+]?\d+)?\)?"
@@ -46,6 +46,11 @@ def read_cell(cell: Element) -> Cell:
         text = stored.upper() if kind == "boolean" and not formula else stored
     element = cell if has_more or formula or cell.get(SPANS) else None
     return Cell(text or None, int(cell.get(REPEATS, 1)), cell.get(_STYLE), is_bare_number, element)
+
+
+def notes_on(cell: Element) -> list[str]:
+    """The text of each annotation, without its author and date."""
+    return ["\n".join(map(_words, each.iter(PARAGRAPH))) for each in cell if each.tag == _ANNOTATION]
 
 
 def _words(element: Element) -> str:

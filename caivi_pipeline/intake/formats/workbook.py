@@ -14,7 +14,7 @@ from caivi_pipeline.intake.formats.grid import UNCALCULATED, Book, Grid
 from caivi_pipeline.intake.formats.ods import open_ods
 from caivi_pipeline.intake.formats.xlsx import open_xlsx
 from caivi_pipeline.intake.headers import Header, find_header, header_key
-from caivi_pipeline.intake.table import Flaw, Request, Table, may_have_lost_digits, numbered
+from caivi_pipeline.intake.table import Flaw, Note, Request, Table, may_have_lost_digits, numbered
 
 _ZIP = b"PK"
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
@@ -82,8 +82,15 @@ def read_workbook(path: Path, request: Request) -> Table:
         above,
         stored_as_number=stored_as_number,
         flaws=flaws,
+        notes=_below_header(grid.notes, header_row),
         day_zero=book.day_zero,
     )
+
+
+def _below_header(notes: Sequence[Note], header_row: int) -> list[Note]:
+    """A header's note is an instruction, and so is a copy of it further down."""
+    instructions = {(note.position, note.text) for note in notes if note.row == header_row}
+    return [note for note in notes if note.row > header_row and (note.position, note.text) not in instructions]
 
 
 def _open(path: Path, faults: Faults) -> Book:

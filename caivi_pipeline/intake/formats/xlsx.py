@@ -1,7 +1,8 @@
 """An .xlsx workbook as it shows: its values, with what its styles and its formulas say of them."""
 
 import posixpath
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, XMLPullParser
 
 import polars as pl
@@ -11,10 +12,11 @@ from caivi_pipeline.intake.formats.archive import Archive, is_on
 from caivi_pipeline.intake.formats.excel import DAY_ZERO_1904, open_values
 from caivi_pipeline.intake.formats.grid import Book, Grid, unmerged, with_texts
 from caivi_pipeline.intake.formats.number_formats import BUILT_IN, NumberFormat
-from caivi_pipeline.intake.formats.xlsx_sheet import Looks, SheetScan
-from caivi_pipeline.intake.table import DAY_ZERO
+from caivi_pipeline.intake.formats.xlsx_sheet import Looks, SheetScan, place_of
+from caivi_pipeline.intake.table import DAY_ZERO, Note
 
 _STRINGS = "xl/sharedStrings.xml"
+_ESCAPED_BREAK = re.compile(r"(?i)_x000[9ad]_")
 
 
 def open_xlsx(data: bytes, archive: Archive, faults: Faults) -> Book:
@@ -33,7 +35,8 @@ def open_xlsx(data: bytes, archive: Archive, faults: Faults) -> Book:
             rows = stored.numbers(position)
             return rows.filter(~rows.is_in(list(texts.get(position, ()))))
 
-        return Grid(unmerged(with_texts(stored.cells, texts), scan.merges), bare_numbers, scan.flawed())
+        cells = unmerged(with_texts(stored.cells, texts), scan.merges)
+        return Grid(cells, bare_numbers, scan.flawed(), list(_notes(archive, parts[name])))
 
     from_1904 = any(is_on(each.get("date1904")) for each in workbook.iterfind("{*}workbookPr"))
     return Book(values.names, grid, DAY_ZERO_1904 if from_1904 else DAY_ZERO)
@@ -48,6 +51,18 @@ def _sheet_parts(archive: Archive, workbook: Element) -> dict[str, str]:
         for key, link in sheet.items()
         if key.endswith("}id")
     }
+
+
+def _notes(archive: Archive, sheet_part: str) -> Iterator[Note]:
+    """A sheet's notes and threaded comments. A thread that was resolved counts too, since it may have been right."""
+    folder, name = posixpath.split(sheet_part)
+    for link in archive.tree(f"{folder}/_rels/{name}.rels"):
+        if link.get("Type", "").endswith(("/comments", "/threadedComment")):
+            part = archive.tree(posixpath.normpath(posixpath.join(folder, link.get("Target", ""))))
+            for comment in part.iterfind(".//*[@ref]"):
+                column, row = place_of(comment.attrib["ref"].partition(":")[0])
+                pieces = [*comment.iterfind(".//{*}t")] or comment.iterfind("{*}text")
+                yield Note(row + 1, column, _ESCAPED_BREAK.sub("\n", "".join(each.text or "" for each in pieces)))
 
 
 def _is_calculated(workbook: Element) -> bool:

@@ -154,7 +154,7 @@ class SheetScan:
         del self._close[:finished]
 
     def _note(self, cell: _Cell) -> None:
-        column, row = _place(cell.attributes["r"])
+        column, row = place_of(cell.attributes["r"])
         style, kind, value = cell.attributes.get("s", "0"), cell.attributes.get("t", "n"), "".join(cell.pieces).strip()
         formula = None if cell.formula is None else "".join(cell.formula).strip()
         is_formula = formula not in (None, "TRUE()", "FALSE()")  # which is how LibreOffice stores a checkbox
@@ -192,7 +192,7 @@ def _position(letters: str) -> int:
     return column_position(letters.upper()[:4])  # no sheet has a column of four letters, which is past every limit
 
 
-def _place(address: str) -> tuple[int, int]:
+def place_of(address: str) -> tuple[int, int]:
     """The column and the row of an address such as B7, from 0."""
     letters = address.rstrip(digits)
     return _position(letters), int(address[len(letters) :]) - 1
@@ -200,9 +200,9 @@ def _place(address: str) -> tuple[int, int]:
 
 def _corners(area: str) -> tuple[tuple[int, int], tuple[int, int]]:
     first, _, last = area.replace("$", "").partition(":")
-    return _place(first), _place(last or first)
+    return place_of(first), place_of(last or first)
 
 
 def _after(address: str, row: int) -> str:
     """A cell that gives no address follows the one before it in its row."""
-    return f"{column_letters(_place(address)[0] + 1 if address else 0)}{row}"
+    return f"{column_letters(place_of(address)[0] + 1 if address else 0)}{row}"
