@@ -6,13 +6,17 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
+from caivi_pipeline.common.reviews import GRADE_SEPARATOR
 from caivi_pipeline.intake.formats.flat import UNLABELLED, Record
 from caivi_pipeline.intake.headers import header_key
 from caivi_pipeline.intake.table import Request
 from caivi_pipeline.intake.verdict_columns import ERRORS
+from caivi_pipeline.intake.words import NOT_ERRORS
 
 SURELY_ERRORS = set().union(*ERRORS.spellings[:2])  # a text box called `findings` may hold prose
 PERHAPS_ERRORS = set().union(*ERRORS.spellings)
+
+RELATION = "relation"  # stands for a control's name, which a relation lacks
 
 
 class Answer(NamedTuple):
@@ -52,11 +56,16 @@ class Controls:
     def columns(self, answers: Iterable[Answer]) -> Record:
         """`errors`, if a control gave any, with each such control's share under `result`, and the other controls."""
         regions: dict[object, list[Answer]] = defaultdict(list)
+        relations = []
         for answer in answers:
-            regions[object() if answer.region is None else answer.region].append(answer)
+            if "ends" in answer.value:
+                relations.append(answer.value)
+            else:
+                regions[object() if answer.region is None else answer.region].append(answer)
         said = _Said()
-        for region in regions.values():
-            self._read_region(region, said)
+        errors_at = {key: self._read_region(region, said) for key, region in regions.items()}
+        for relation in relations:
+            self._read_relation(relation, errors_at, said)
         own: Record = dict(said.chosen)
         for control, entries in said.typed.items():  # a column each, so that no class is lost in the prose beside it
             own |= {f"{control} {place}" if place > 1 else control: each for place, each in enumerate(entries, 1)}
@@ -75,8 +84,8 @@ class Controls:
         is_read_apart = self._is_among(control, self._named)
         return not is_read_apart and not self._is_among(control, self._ignored)
 
-    def _read_region(self, region: list[Answer], said: _Said) -> None:
-        """A span's one grade is the severity of its labels."""
+    def _read_region(self, region: list[Answer], said: _Said) -> list[str]:
+        """Returns the labels that count. A span's one grade is the severity of its labels."""
         errors: list[tuple[str, str]] = []
         grades: list[tuple[str, str]] = []
         for control, value, _ in region:
@@ -96,6 +105,18 @@ class Controls:
             said.chosen[control].append(grade)
         for control, label in errors:
             said.errors[control].append(label)
+        return [label for control, label in errors if not self._is_among(control, self._ignored)]
+
+    def _read_relation(self, relation: Record, errors_at: dict[object, list[str]], said: _Said) -> None:
+        """Its class is an error, unless a span that it joins has that error already. Any other label is only text."""
+        joined = [label for end in relation["ends"] for label in errors_at.get(end, ())]
+        counted = {error for label in joined for error in self._classes_in(label)}
+        counted |= {error.partition(GRADE_SEPARATOR)[0] for error in counted}
+        for label in map(str, relation["labels"]):
+            if not (errors := set(self._classes_in(label)).difference(NOT_ERRORS)):
+                said.typed[RELATION].append(label)
+            elif not errors <= counted:
+                said.errors[RELATION].append(label)
 
     def _errors_in(self, control: str, value: Record, said: _Said) -> list[str]:
         """All but the choices. A number, or the text of any other box, goes into `said`."""

@@ -11,14 +11,18 @@ from typing import Any, NamedTuple
 import msgspec
 
 from caivi_pipeline.common.names import name_key
-from caivi_pipeline.intake.formats.controls import SURELY_ERRORS, Answer, Controls, labels_of
+from caivi_pipeline.intake.formats.controls import PERHAPS_ERRORS, RELATION, SURELY_ERRORS, Answer, Controls, labels_of
 from caivi_pipeline.intake.formats.flat import KEPT_BYTES, Batch, Numbered, Record, one_by_one, tool_table
 from caivi_pipeline.intake.headers import header_key
 from caivi_pipeline.intake.table import FLAT_EXPORT, ROW, SKIPPED, Request, Table
+from caivi_pipeline.intake.verdict_columns import ERRORS
 
 _OF_THE_ANNOTATION = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history"}
 _SHOWN_TO_REVIEWERS = re.compile(r"(?i)^_data_|predict|option(?!al)|suggest|pre.?(annot|label)")
-_KINDS_OF_VALUE = ("choices", "taxonomy", "rating", "number")
+_KINDS_WITH_LABELS = ("choices", "taxonomy")
+_KINDS_OF_VALUE = (*_KINDS_WITH_LABELS, "rating", "number")
+_NAMES_IN_TEMPLATES = {"choice", "choices", "sentiment"}  # which Label Studio's own templates give to a single choice
+_REGION_NOTE = "region note"
 _decode = msgspec.json.Decoder(float_hook=str).decode
 
 
@@ -27,6 +31,35 @@ class _Annotation(NamedTuple):
     person: Any
     time: Any
     answers: list[Answer] | None  # None for a task that was skipped or never opened
+
+
+class _SingleChoice:
+    """A flat export's column of verdicts under a template's name, which is the errors if nothing else could be."""
+
+    def __init__(self, request: Request) -> None:
+        self._source, self._classes_in, self._key = request.source, cache(request.classes_in), cache(header_key)
+        self._with_verdicts: set[str] = set()
+        self._with_labels: set[str] = set()
+
+    def see(self, key: str, cell: Any) -> None:
+        """Call it with each cell of each annotation."""
+        if isinstance(cell, list | dict):
+            if _has_values(cell, _KINDS_WITH_LABELS):
+                self._with_labels.add(key)
+        elif self._key(key) in _NAMES_IN_TEMPLATES and isinstance(cell, str) and self._classes_in(cell):
+            self._with_verdicts.add(key)
+
+    def lone(self, keys: list[str]) -> set[str]:
+        """It alone, or nothing. `keys` are the columns that may be controls."""
+        if ERRORS.name in self._source.columns or self._source.class_columns:
+            return set()
+        ignored = set(map(self._key, self._source.ignore))
+        rivals = {key for key in keys if self._key(key) not in ignored and self._may_be_errors(key)}
+        return rivals & self._with_verdicts if len(rivals) == 1 else set()
+
+    def _may_be_errors(self, key: str) -> bool:
+        is_named_so = self._key(key) in PERHAPS_ERRORS or bool(self._classes_in(key))
+        return is_named_so or key in self._with_verdicts or key in self._with_labels
 
 
 def is_label_studio(task: Record) -> bool:
@@ -72,6 +105,7 @@ class LabelStudio:
         self._data_keys: set[str] = set()
         controls: set[str] = set()  # of the JSON export
         flat_keys: dict[str, bool] = defaultdict(bool)  # whether a column has held a control's value
+        single_choice = _SingleChoice(request)
         people: dict[str, set[str]] = defaultdict(set)
         for _, task in tasks:
             if _is_whole_task(task):
@@ -86,8 +120,9 @@ class LabelStudio:
                 people[str(task.get("id"))].add(str(task.get("annotator")))
                 for key, value in task.items():
                     flat_keys[key] |= _has_values(value)
+                    single_choice.see(key, value)
         self._shared_tasks = {task for task, names in people.items() if len(names) > 1}
-        self._flat_controls = self._controls_among(flat_keys)
+        self._flat_controls = self._controls_among(flat_keys, single_choice)
         # An export where nothing was ever marked is all blanks, unless it has a control for each class instead.
         is_blank = not flat_keys and not any(map(request.classes_in, controls))
         self._if_unanswered: Record = {"errors": None} if is_blank else {}
@@ -112,10 +147,10 @@ class LabelStudio:
     def _is_data(self, key: str) -> bool:
         return key in self._data_keys or bool(_SHOWN_TO_REVIEWERS.search(key))
 
-    def _controls_among(self, flat_keys: dict[str, bool]) -> set[str]:
+    def _controls_among(self, flat_keys: dict[str, bool], single_choice: _SingleChoice) -> set[str]:
         """One choice is exported as plain text, as a task's data is, so then only its name tells that it is errors."""
         keys = [key for key in flat_keys if key not in _OF_THE_ANNOTATION and not self._is_data(key)]
-        return {key for key in keys if flat_keys[key] or header_key(key) in SURELY_ERRORS}
+        return {key for key in keys if flat_keys[key] or header_key(key) in SURELY_ERRORS} | single_choice.lone(keys)
 
     def _flat(self, row: Record) -> Iterator[_Annotation]:
         data = {key: value for key, value in row.items() if key not in self._flat_controls}
@@ -166,19 +201,27 @@ def _entries(cell: list[Any] | Record) -> list[Any]:
 def _whole(task: Record) -> Iterator[_Annotation]:
     data = task["data"] | {"label_studio_id": task.get("id")}
     for each in task["annotations"] or [{"was_cancelled": True}]:
-        answers = [
-            Answer(str(region.get("from_name")), region.get("value") or {}, region.get("id"))
-            for region in each.get("result") or ()
-        ]
+        answers = [answer for region in each.get("result") or () for answer in _answers(region)]
         yield _Annotation(data, _person(each), _time(each), None if each.get("was_cancelled") else answers)
 
 
-def _has_values(cell: Any) -> bool:
-    return any(map(_is_a_value, cell)) if isinstance(cell, list) else _is_a_value(cell)
+def _answers(region: Record) -> Iterator[Answer]:
+    """A relation's labels, and the note that can be typed on any region, stand outside `value`."""
+    if region.get("type") == RELATION:
+        ends = (region.get("from_id"), region.get("to_id"))
+        yield Answer(RELATION, {"ends": ends, "labels": region.get("labels") or ()})
+    else:
+        yield Answer(str(region.get("from_name")), region.get("value") or {}, region.get("id"))
+    if isinstance(meta := region.get("meta"), dict) and isinstance(meta.get("text"), list):
+        yield Answer(_REGION_NOTE, {"text": meta["text"]})
 
 
-def _is_a_value(each: Any) -> bool:
-    return isinstance(each, dict) and any(key in _KINDS_OF_VALUE or key.endswith("labels") for key in each)
+def _has_values(cell: Any, kinds: tuple[str, ...] = _KINDS_OF_VALUE) -> bool:
+    return any(_is_a_value(each, kinds) for each in cell) if isinstance(cell, list) else _is_a_value(cell, kinds)
+
+
+def _is_a_value(each: Any, kinds: tuple[str, ...]) -> bool:
+    return isinstance(each, dict) and any(key in kinds or key.endswith("labels") for key in each)
 
 
 def _values(cell: Any) -> Iterator[Record]:

@@ -156,6 +156,61 @@ def test_a_control_that_is_named_or_ignored_counts_once_or_never(export):
     assert column("errors", export(tasks), 'ignore = ["span"]')[1] == "omission"
 
 
+def relation(*labels):
+    return {"type": "relation", "from_id": "a", "to_id": "b", "direction": "right", "labels": list(labels)}
+
+
+@pytest.mark.parametrize(
+    ("relations", "source", "errors"),
+    [
+        ([relation("Allergy")], "", "allergy;dose;omission"),
+        ([relation("Dose")], "", "dose;omission"),
+        ([relation("refers to"), relation(), relation("None")], "", "dose;omission"),
+        ([relation("clashes with")], 'labels = { "clashes with" = "allergy" }', "allergy;dose;omission"),
+        ([relation("Dose")], 'ignore = ["span"]', "dose"),
+        ([relation("Allergy")], 'ignore = ["relation"]', "dose;omission"),
+    ],
+)
+def test_a_class_on_a_relation_counts_once(relations, source, errors):
+    tasks = tasks_of(CLEAN, [*relations, span("Dose", "a"), span("Omission", "b")])
+    assert column("errors", json.dumps(tasks), source) == ["none", errors, None]
+
+
+@pytest.mark.parametrize(
+    ("extra", "cause"),
+    [
+        (relation("Alergy"), "seems to name dose and allergy"),
+        (relation("Life-threatening"), "critical grade"),
+        (span("Omission", "b") | {"meta": {"text": ["allergy"]}}, "left out"),
+    ],
+)
+def test_what_else_a_relation_or_a_region_s_note_says_is_not_lost(extra, cause):
+    assert cause in str(refusal(json.dumps(tasks_of(CLEAN, [span("Dose", "a"), extra]))))
+
+
+@any_export
+@pytest.mark.parametrize("name", ["choice", "sentiment"])
+def test_a_lone_choice_under_a_template_s_name(export, name):
+    beside = [control("sure", "rating", rating=4), control("why", "textarea", text=["see line 2"])]
+    tasks = tasks_of([choices(name, "None")], [choices(name, "Dose"), *beside])
+    assert column("errors", export(tasks)) == ["none", "dose", None]
+    assert column("errors", export(tasks), f'columns.errors = "{name}"') == ["none", "dose", None]
+    misspelt = tasks_of([choices(name, "None")], [choices(name, "Unsafe")])
+    assert "is not a class" in str(refusal(export(misspelt)))
+
+
+@pytest.mark.parametrize("export", [as_json_min, as_csv])
+@pytest.mark.parametrize("rival", [span("Dose", "a"), choices("label", "Dose"), choices("second_look", "Dose")])
+def test_a_choice_that_is_not_alone(export, rival):
+    tasks = tasks_of([choices("choice", "None")], [choices("choice", "Allergy"), rival])
+    assert "left out" in str(refusal(export(tasks), 'blank = "clean"'))
+
+
+@pytest.mark.parametrize("export", [as_json_min, as_csv])
+def test_a_task_s_own_choice_is_no_control(export):
+    assert "no such column" in str(refusal(export(tasks_of([], [], choice="none"))))
+
+
 def binary(*answers):
     return json_lines(
         {"_input_hash": output, "_task_hash": task, "_timestamp": 1777629600 + task, "label": label, "answer": answer}
@@ -195,6 +250,13 @@ def test_prodigys_choices_and_spans():
     assert column("errors", export) == ["allergy;dose", "none", None, None]
     assert "left out" in str(refusal(export, 'columns.errors = "accept"'))
     assert column("errors", export, 'columns.errors = ["accept", "errors"]') == ["allergy;dose", "none", None, None]
+
+
+def test_a_class_on_a_prodigy_relation_is_not_lost():
+    task = {"answer": "accept", "_input_hash": 1, "meta": DATA, "spans": []}
+    assert "left out" in str(
+        refusal(json_lines([task | {"relations": [{"head": 0, "child": 2, "label": "DOSE"}]}] * 2))
+    )
 
 
 def test_a_prodigy_span_keeps_its_severity():
