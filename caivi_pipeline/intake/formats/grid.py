@@ -1,5 +1,6 @@
 """A workbook's sheets as text, whichever program saved them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -10,9 +11,13 @@ import polars as pl
 
 from caivi_pipeline.intake import limits
 from caivi_pipeline.intake.faults import Faults
-from caivi_pipeline.intake.table import DAY_ZERO, Note
+from caivi_pipeline.intake.table import DAY_ZERO, Note, column_position
 
 STRUCK = "is struck through. Delete what no longer counts, or remove the line through it"
+STRUCK_BY_RULE = (
+    "is under conditional formatting that can strike cells through, and which ones it strikes cannot be told. "
+    "Delete what no longer counts, then clear the rule or have it use a colour"
+)
 UNCALCULATED = (
     "is a formula that seems never calculated. Open the workbook in Excel, enable editing and save it. "
     "In another program, recalculate it (Ctrl+Shift+F9) and paste the results as values"
@@ -20,6 +25,8 @@ UNCALCULATED = (
 TOO_MANY_CELLS = "a sheet spans more than the limit of {:,} cells. Delete any stray cell far from the table"
 
 Flawed = dict[tuple[int, str], list[int]]  # from a column's position and a cause to rows, which count from 1
+
+_CORNER = re.compile(r"([A-Z]{0,3})(\d*)")
 
 
 class Merge(NamedTuple):
@@ -86,6 +93,19 @@ def with_texts(cells: pl.DataFrame, texts: dict[int, dict[int, str]]) -> pl.Data
             column = column.scatter(list(changed), list(changed.values()))
         columns.append(column)
     return pl.DataFrame(columns)
+
+
+def struck_by_rule(cells: pl.DataFrame, areas: Iterable[str]) -> Flawed:
+    """The filled cells of areas such as A2:D9, B7 or C:C, as far as the first that is sure to be below the header."""
+    rows: dict[int, set[int]] = defaultdict(set)
+    for area in set(areas):
+        first, _, last = area.replace("$", "").upper().partition(":")
+        (left, top), (right, bottom) = (_CORNER.findall(corner)[0] for corner in (first, last or first))
+        start, end = int(top or 1), int(bottom or cells.height)
+        for column in range(cells.width)[column_position(left or "A") : column_position(right or "ZZZ") + 1]:
+            filled = cells[str(column)][start - 1 : end].is_not_null().arg_true()
+            rows[column].update(start + each for each in filled.head(limits.ROWS_ABOVE_HEADER + 2))
+    return {(column, STRUCK_BY_RULE): sorted(each) for column, each in rows.items()}
 
 
 def unmerged(cells: pl.DataFrame, merges: Iterable[Merge]) -> pl.DataFrame:

@@ -10,7 +10,7 @@ from caivi_pipeline.intake import limits
 from caivi_pipeline.intake.faults import Faults, Finding, quoted
 from caivi_pipeline.intake.formats.archive import ENCRYPTED, Archive
 from caivi_pipeline.intake.formats.excel import open_values, open_xls
-from caivi_pipeline.intake.formats.grid import UNCALCULATED, Book, Grid
+from caivi_pipeline.intake.formats.grid import STRUCK_BY_RULE, UNCALCULATED, Book, Grid
 from caivi_pipeline.intake.formats.ods import open_ods
 from caivi_pipeline.intake.formats.xlsx import open_xlsx
 from caivi_pipeline.intake.headers import Header, find_header, header_key
@@ -69,7 +69,7 @@ def read_workbook(path: Path, request: Request) -> Table:
 
     def flaws(position: int) -> list[Flaw]:
         in_column = [(cause, rows) for (column, cause), rows in grid.flawed.items() if column == position]
-        return [Flaw(cause, [row for row in rows if row >= header_row]) for cause, rows in in_column]
+        return [Flaw(cause, _rows_to_name(cause, rows, header_row)) for cause, rows in in_column]
 
     *above, names = sheet.top[:header_row]
     return Table(
@@ -85,6 +85,13 @@ def read_workbook(path: Path, request: Request) -> Table:
         notes=_below_header(grid.notes, header_row),
         day_zero=book.day_zero,
     )
+
+
+def _rows_to_name(cause: str, rows: Sequence[int], header_row: int) -> list[int]:
+    """A rule is one fault, however many cells it covers."""
+    if cause == STRUCK_BY_RULE:
+        return sorted(row for row in rows if row > header_row)[:1]
+    return [row for row in rows if row >= header_row]
 
 
 def _below_header(notes: Sequence[Note], header_row: int) -> list[Note]:

@@ -10,7 +10,7 @@ import polars as pl
 from caivi_pipeline.intake.faults import Faults
 from caivi_pipeline.intake.formats.archive import Archive, is_on
 from caivi_pipeline.intake.formats.excel import DAY_ZERO_1904, open_values
-from caivi_pipeline.intake.formats.grid import Book, Grid, unmerged, with_texts
+from caivi_pipeline.intake.formats.grid import Book, Grid, struck_by_rule, unmerged, with_texts
 from caivi_pipeline.intake.formats.number_formats import BUILT_IN, NumberFormat
 from caivi_pipeline.intake.formats.xlsx_sheet import Looks, SheetScan, place_of
 from caivi_pipeline.intake.table import DAY_ZERO, Note
@@ -36,7 +36,8 @@ def open_xlsx(data: bytes, archive: Archive, faults: Faults) -> Book:
             return rows.filter(~rows.is_in(list(texts.get(position, ()))))
 
         cells = unmerged(with_texts(stored.cells, texts), scan.merges)
-        return Grid(cells, bare_numbers, scan.flawed(), list(_notes(archive, parts[name])))
+        flawed = scan.flawed() | struck_by_rule(cells, scan.areas_struck_by_rule())
+        return Grid(cells, bare_numbers, flawed, list(_notes(archive, parts[name])))
 
     from_1904 = any(is_on(each.get("date1904")) for each in workbook.iterfind("{*}workbookPr"))
     return Book(values.names, grid, DAY_ZERO_1904 if from_1904 else DAY_ZERO)
@@ -85,6 +86,7 @@ def _looks(archive: Archive) -> Looks:
         {key: shown for key, style in cell_styles.items() if (shown := formats.get(style.get("numFmtId", "")))},
         {key for key, style in cell_styles.items() if style.get("fontId") in struck_fonts},
         _struck_strings(archive) if _STRINGS in archive and _mentions_strike(archive.blocks(_STRINGS)) else set(),
+        {str(index) for index, style in enumerate(styles.iterfind("{*}dxfs/*")) if _is_struck(style)},
     )
 
 

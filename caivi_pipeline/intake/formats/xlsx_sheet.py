@@ -24,7 +24,14 @@ _NAMESPACES = (
     "http://purl.oclc.org/ooxml/spreadsheetml/main ",  # Strict Open XML
     "",
 )
-_TAGS = {space + tag: tag for space in _NAMESPACES for tag in ("row", "c", "v", "is", "f", "strike", "mergeCell")}
+_RULE_TAGS = ("conditionalFormatting", "cfRule", "sqref")
+_TAGS = {
+    space + tag: tag
+    for space in _NAMESPACES
+    for tag in ("row", "c", "v", "is", "f", "strike", "mergeCell", *_RULE_TAGS)
+}
+_TAGS |= {f"http://schemas.microsoft.com/office/spreadsheetml/2009/9/main {tag}": tag for tag in _RULE_TAGS}
+_TAGS["http://schemas.microsoft.com/office/excel/2006/main sqref"] = "sqref"
 _MEASURED_AT_ONCE = 100_000
 _PLACEHOLDERS = ("", "0")
 
@@ -35,6 +42,7 @@ class Looks(NamedTuple):
     formats: dict[str, NumberFormat]
     struck_styles: set[str]
     struck_strings: set[str]
+    struck_rule_styles: set[str]  # those that conditional formatting applies
 
 
 @dataclass(slots=True)
@@ -47,6 +55,14 @@ class _Cell:
     formula: list[str] | None = None  # in pieces too
     is_struck: bool = False
     reach: str = ""  # the range that its formula fills, if that is an array
+
+
+@dataclass
+class _Rules:
+    """The conditional formatting of some areas."""
+
+    areas: list[str]  # in pieces of a text that has spaces between them
+    can_strike: bool = False
 
 
 class SheetScan:
@@ -64,6 +80,7 @@ class SheetScan:
         self._formatted_texts: list[tuple[int, int, NumberFormat]] = []
         self._flawed: Flawed = defaultdict(list)
         self._placeholders = Placeholders()
+        self._rules: list[_Rules] = []
         self.merges: list[Merge] = []
 
     def read(self, blocks: Iterable[bytes]) -> None:
@@ -89,6 +106,10 @@ class SheetScan:
     def flawed(self) -> Flawed:
         """The cells that are struck through, or were never calculated."""
         return self._flawed if self._is_calculated else self._placeholders.added_to(self._flawed)
+
+    def areas_struck_by_rule(self) -> list[str]:
+        """Where conditional formatting can draw a line."""
+        return [area for rules in self._rules if rules.can_strike for area in "".join(rules.areas).split()]
 
     def _listen(self) -> None:
         """The handler runs twice for each cell, so it keeps its state in local names, which are the quickest."""
@@ -129,6 +150,9 @@ class SheetScan:
             (column, first), (_, last) = _corners(attributes["ref"])
             self.merges.append(Merge(column, first, last))
             return close
+        if tag in _RULE_TAGS or self._rules:  # which come after the last cell
+            self._note_rule(tag, attributes)
+            return close
         if not cell:
             return close
         close = close or self._look_at(cell)
@@ -139,6 +163,22 @@ class SheetScan:
         elif is_on(attributes.get("val", "1")):
             close.is_struck = close.has_value = True
         return close
+
+    def _note_rule(self, tag: str, attributes: Attributes) -> None:
+        """A rule that refers to another sheet is kept in an extension, with its own font, and its areas as text."""
+        self._parser.CharacterDataHandler = None
+        if tag == "conditionalFormatting":
+            self._rules.append(_Rules([attributes.get("sqref", "")]))
+        elif self._rules and tag == "cfRule":
+            self._rules[-1].can_strike |= attributes.get("dxfId") in self._looks.struck_rule_styles
+        elif self._rules and tag == "strike":
+            self._rules[-1].can_strike |= is_on(attributes.get("val", "1"))
+        elif self._rules and tag == "sqref" and not any(self._rules[-1].areas):
+            self._parser.CharacterDataHandler = self._rules[-1].areas.append
+            self._parser.EndElementHandler = self._stop_reading_text
+
+    def _stop_reading_text(self, name: str) -> None:
+        self._parser.CharacterDataHandler = self._parser.EndElementHandler = None
 
     def _take_stock(self, finished: int) -> None:
         if self._filled:

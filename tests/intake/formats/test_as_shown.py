@@ -34,7 +34,7 @@ def rewritten(book, change):
     with zipfile.ZipFile(io.BytesIO(book)) as parts, zipfile.ZipFile(copy, "w") as changed:
         for name in parts.namelist():
             xml = parts.read(name).decode()
-            changed.writestr(name, change(xml) if "spreadsheetml/2006/main" in xml else xml)
+            changed.writestr(name, change(xml) if "spreadsheetml/2006/main" in xml or name == "content.xml" else xml)
     return copy.getvalue()
 
 
@@ -170,6 +170,44 @@ def test_one_odd_cell_among_many_plain_rows(change, outcome):
     assert outcome in (column("output_id", book) if outcome == "007" else refusal(book, CLEAN).detail)
 
 
+def with_rule(area, **look):
+    def fill(book, sheet):
+        rule = {"type": "formula", "criteria": '=$E2="void"', "format": book.add_format(look), "multi_range": area}
+        sheet.conditional_format("A1", rule)
+
+    return workbook(fill)
+
+
+@any_writer
+@pytest.mark.parametrize(
+    ("area", "faulty"),
+    [("D3", [(3, "errors")]), ("G1:G9 C:D", [(2, "setting"), (2, "errors")]), ("D1:D9", [(2, "errors")])],
+)
+def test_a_rule_that_can_strike_is_one_fault_in_each_column(writer, area, faulty):
+    error = refusal(rewritten(with_rule(area, font_strikeout=True), writer))
+    assert "conditional formatting" in str(error) and places(error) == faulty
+
+
+@pytest.mark.parametrize(("area", "strikes"), [("A1:D9", False), ("E1:F9", True), ("A4:D9", True), ("A1:D1", True)])
+def test_a_rule_that_can_strike_no_review(area, strikes):
+    assert column("errors", with_rule(area, bold=True, font_strikeout=strikes)) == ["none", "none"]
+
+
+def test_a_rule_that_refers_to_another_sheet():
+    def with_extension(area):
+        extension = (
+            '<extLst><ext xmlns:x14="http://schemas.microsoft.com/office/spreadsheetml/2009/9/main">'
+            '<x14:conditionalFormattings xmlns:xm="http://schemas.microsoft.com/office/excel/2006/main">'
+            '<x14:conditionalFormatting><x14:cfRule type="expression"><xm:f>Other!A1</xm:f>'
+            f"<x14:dxf><font><strike/></font></x14:dxf></x14:cfRule><xm:sqref>{area}</xm:sqref>"
+            "</x14:conditionalFormatting></x14:conditionalFormattings></ext></extLst></worksheet>"
+        )
+        return rewritten(workbook(lambda book, sheet: None), lambda xml: xml.replace("</worksheet>", extension))
+
+    assert places(refusal(with_extension("B2:B3"))) == [(2, "output_id")]
+    assert column("errors", with_extension("F2:F3")) == ["none", "none"]
+
+
 def test_struck_words_in_a_cell_that_holds_its_own_text():
     from openpyxl.cell.rich_text import CellRichText, InlineFont, TextBlock
 
@@ -199,12 +237,14 @@ def ods_cell(shown=None, **attributes):
 
 
 def ods(*cells):
-    """One row under the header. Its cells may use the style `struck`."""
+    """One row under the header. Its cells may use the styles `struck` and `ruled`."""
     book, sheet, file = opendocument.OpenDocumentSpreadsheet(), table.Table(name="Reviews"), io.BytesIO()
-    line = style.Style(name="line", family="table-cell")
+    line = style.Style(name="line", displayname="A line", family="table-cell")
     line.addElement(style.TextProperties(textlinethroughstyle="solid"))
     book.styles.addElement(line)
     book.automaticstyles.addElement(style.Style(name="struck", family="table-cell", parentstylename="line"))
+    book.automaticstyles.addElement(ruled := style.Style(name="ruled", family="table-cell"))
+    ruled.addElement(style.Map(condition="is-true-formula([.E2])", applystylename="line"))
     for row in (NAMES, cells):
         sheet.addElement(table.TableRow())
         for cell in row:
@@ -236,7 +276,18 @@ def test_a_comment_is_no_part_of_its_cell():
         ({"formula": "of:=A1"}, "never calculated"),
         ({"formula": "of:=A1", "valuetype": "float", "value": 0}, "never calculated"),
         ({"shown": "none", "valuetype": "string", "stylename": "struck"}, "struck"),
+        ({"shown": "none", "valuetype": "string", "stylename": "ruled"}, "conditional formatting"),
     ],
 )
 def test_flawed_cells_in_opendocument(attributes, cause):
     assert cause in str(refusal(ods("v1", "a", "ICU", ods_cell(**attributes)), CLEAN))
+
+
+def test_libreoffice_s_own_record_of_a_rule():
+    rules = (
+        '<c:conditional-formats xmlns:c="urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0">'
+        """<c:conditional-format c:target-range-address="'Week 1.2'.G2:'Week 1.2'.G9 Reviews.D2:Reviews.D9">"""
+        '<c:condition c:apply-style-name="A line"/></c:conditional-format></c:conditional-formats></table:table>'
+    )
+    book = rewritten(ods("v1", "a", "ICU", "none"), lambda xml: xml.replace("</table:table>", rules))
+    assert places(refusal(book)) == [(2, "errors")]
