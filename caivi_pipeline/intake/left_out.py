@@ -14,7 +14,6 @@ from caivi_pipeline.intake.headers import header_words
 from caivi_pipeline.intake.layout import Layout
 from caivi_pipeline.intake.marks import (
     ADD_IT,
-    DENIAL,
     ELSE_IGNORE,
     GRADE_WITH_IT,
     GRADES_A_PATIENT,
@@ -35,6 +34,12 @@ _FURTHER_ERRORS = re.compile(r"$|(other|additional|more|further|extra|second)(?!
 _ANY_ERROR = re.compile(
     r"((were|was|are|is)there)?(an|any|has|is|contains|n|num|numberof|noof|total)?(major|critical|serious|clinical)?"
     r"errors?(found|present|identified|detected|noted|seen|count|flag|total)?"
+)
+_DENIAL = re.compile(  # which "No mention of the warfarin" is not
+    r"\W*($|(none|nothing|nil|nan|null|n\W?a|absent|ok|okay|fine|good|clean|pass(ed)?)\b|no\s*($|[^\w\s])"
+    rf"|no (\w+ )?(issue|problem|concern|{NAMES_A_FAULT.pattern})"
+    r"|not (applicable|assessed|reviewed|found|present|detected|seen)\W*$)",
+    re.IGNORECASE,
 )
 _ANOTHER_REVIEWER = re.compile(r"(reviewer|rater|annotator|auditor)(?!s?(note|comment))|llm|judge|opinion")
 _WEIGHTS = re.compile(
@@ -177,7 +182,7 @@ class LeftOut:
         text = text.strip()
         if _ANY_ERROR.fullmatch(self._layout.keys[position]) and labelled_tick_count(text, self._words.labels):
             return [""]
-        describes = position in self._described and not is_code(text) and not DENIAL.match(text)
+        describes = position in self._described and not is_code(text) and not _DENIAL.match(text)
         return self._resembled(text) or ([self._described[position]] if describes else [])
 
     def _note_uncounted(self, position: int, sheet: Sheet, errors: pl.Series) -> None:

@@ -30,12 +30,6 @@ _MOST_OF_ONE_CLASS = 9
 
 # `Omissions` and `Dose errors` can only ask what went wrong, whereas `Allergies` and `Dose` may describe the patient.
 NAMES_A_FAULT = re.compile(r"error|wrong|missed|omi(ssion|tted)|hallucinat|fabricat|confabulat|inaccura|misdiagnos")
-DENIAL = re.compile(  # which "No mention of the warfarin" is not
-    r"\W*($|(none|nothing|nil|nan|null|n\W?a|absent|ok|okay|fine|good|clean|pass(ed)?)\b|no\s*($|[^\w\s])"
-    rf"|no (\w+ )?(issue|problem|concern|{NAMES_A_FAULT.pattern})"
-    r"|not (applicable|assessed|reviewed|found|present|detected|seen)\W*$)",
-    re.IGNORECASE,
-)
 
 
 class Marks:

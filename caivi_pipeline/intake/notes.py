@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from caivi_pipeline.common.reviews import GRADE_SEPARATOR
-from caivi_pipeline.intake.marks import DENIAL, NAMES_A_FAULT
+from caivi_pipeline.intake.marks import NAMES_A_FAULT
 from caivi_pipeline.intake.words import Words, is_code
 
 ANY_CRITICAL = f"{GRADE_SEPARATOR}critical"  # stands for a critical error of whatever class
@@ -13,14 +13,16 @@ ANY_CRITICAL = f"{GRADE_SEPARATOR}critical"  # stands for a critical error of wh
 _SENTENCE_END = re.compile(r"[\r\n;]|[.!?]\s")
 _CLAUSE_END = re.compile(r"(?i):|,|\s[-\u2013]\s|\u2014|\bbut\b")  # programs put "Author:" in front
 _FINDS_FAULT = re.compile(
-    rf"(?i){NAMES_A_FAULT.pattern}|incorrect|missing|mistake|unsafe|\b(too|also)\b|should (be|have)"
+    rf"(?i){NAMES_A_FAULT.pattern}|incorrect|missing|absent|mistake|unsafe|should (be|have)"
+    r"|\b(too|also|except|apart from|other than)\b"
     r"|(\bnot|n['\u2019]t) (\w+ )?(ok|fine|right|correct|accurate|appropriate|check|match|mention|list|document)"
 )
 _NO_SUCH_FAULT = re.compile(
     rf"(?i)\b(no|not an?|without( any)?) (?!mention)(\w+ ){{0,2}}({NAMES_A_FAULT.pattern})\w*( or \w+)?"
 )
-_CLEARS = re.compile(r"(?i)\b(ok|okay|fine|good|correct(ly)?|accurate|appropriate|(re)?checked|verified|match(es)?)\b")
-_LONGEST_ANSWER = 2  # words, since "none listed for her penicillin rash" is no denial
+_ALL_WELL = r"ok|okay|fine|good|correct(ly)?|accurate|appropriate|(re)?checked|verified|match(es)?"
+_CLEARS = re.compile(rf"(?i)\b({_ALL_WELL})\b")
+_ANSWERED = re.compile(rf"(?i)(^|,)[^,:]+(:| - )\s*(none|no|nil|n/a|{_ALL_WELL})\.?\s*(?=$|,[^,:]+:)")
 
 
 class NoteReader:
@@ -52,15 +54,6 @@ class NoteReader:
 def _clauses(note: str) -> Iterator[str]:
     """Without what is denied, as in "no dose error" and "Allergies: none"."""
     for sentence in _SENTENCE_END.split(note):
-        clauses = [clause.strip() for clause in _CLAUSE_END.split(sentence) if clause.strip()]
-        for place, clause in enumerate(clauses):
-            if not _is_answered(clauses[place + 1 : place + 3]):
-                yield _NO_SUCH_FAULT.sub("", clause).strip()
-
-
-def _is_answered(following: list[str]) -> bool:
-    """By the clauses that follow it."""
-    if not following or len(following[0].split()) > _LONGEST_ANSWER:
-        return False
-    is_denial = DENIAL.match(following[0]) and not _NO_SUCH_FAULT.match(following[0])  # which has its own subject
-    return bool(is_denial) or all(map(_CLEARS.fullmatch, following))
+        for clause in _CLAUSE_END.split(_ANSWERED.sub("", sentence)):
+            if asserted := _NO_SUCH_FAULT.sub("", clause).strip():
+                yield asserted
