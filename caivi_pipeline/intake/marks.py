@@ -28,6 +28,9 @@ _NO_ANSWER = {"", "n_a", "na", "?", ".", "none", "unknown", "not_applicable"}
 _PRESENT = {"present", "found", "detected", "some", "error", "flagged", "fail", "failed", "incorrect", "wrong"}
 _MOST_OF_ONE_CLASS = 9
 
+# `Omissions` and `Dose errors` can only ask what went wrong, whereas `Allergies` and `Dose` may describe the patient.
+NAMES_A_FAULT = re.compile(r"error|wrong|missed|omi(ssion|tted)|hallucinat|fabricat|confabulat|inaccura|misdiagnos")
+
 
 class Marks:
     """One unused column, as its header and the rest of the file make it suspect."""

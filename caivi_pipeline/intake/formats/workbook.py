@@ -10,11 +10,11 @@ from caivi_pipeline.intake import limits
 from caivi_pipeline.intake.faults import Faults, Finding, quoted
 from caivi_pipeline.intake.formats.archive import ENCRYPTED, Archive
 from caivi_pipeline.intake.formats.excel import open_values, open_xls
-from caivi_pipeline.intake.formats.grid import UNCALCULATED, Book, Grid
+from caivi_pipeline.intake.formats.grid import STRUCK_BY_RULE, UNCALCULATED, Book, Grid
 from caivi_pipeline.intake.formats.ods import open_ods
 from caivi_pipeline.intake.formats.xlsx import open_xlsx
 from caivi_pipeline.intake.headers import Header, find_header, header_key
-from caivi_pipeline.intake.table import Flaw, Request, Table, may_have_lost_digits, numbered
+from caivi_pipeline.intake.table import Flaw, Note, Request, Table, may_have_lost_digits, numbered
 
 _ZIP = b"PK"
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
@@ -69,7 +69,7 @@ def read_workbook(path: Path, request: Request) -> Table:
 
     def flaws(position: int) -> list[Flaw]:
         in_column = [(cause, rows) for (column, cause), rows in grid.flawed.items() if column == position]
-        return [Flaw(cause, [row for row in rows if row >= header_row]) for cause, rows in in_column]
+        return [Flaw(cause, _rows_to_name(cause, rows, header_row)) for cause, rows in in_column]
 
     *above, names = sheet.top[:header_row]
     return Table(
@@ -82,8 +82,22 @@ def read_workbook(path: Path, request: Request) -> Table:
         above,
         stored_as_number=stored_as_number,
         flaws=flaws,
+        notes=_below_header(grid.notes, header_row),
         day_zero=book.day_zero,
     )
+
+
+def _rows_to_name(cause: str, rows: Sequence[int], header_row: int) -> list[int]:
+    """A rule is one fault, however many cells it covers."""
+    if cause == STRUCK_BY_RULE:
+        return sorted(row for row in rows if row > header_row)[:1]
+    return [row for row in rows if row >= header_row]
+
+
+def _below_header(notes: Sequence[Note], header_row: int) -> list[Note]:
+    """A header's note is an instruction, and so is a copy of it further down."""
+    instructions = {(note.position, note.text) for note in notes if note.row == header_row}
+    return [note for note in notes if note.row > header_row and (note.position, note.text) not in instructions]
 
 
 def _open(path: Path, faults: Faults) -> Book:
