@@ -34,7 +34,7 @@ def run_query(sql: str, table: Table, layout: Layout, words: Words | None) -> Ta
         except QueryError as error:
             faults.add(Finding(f"sql in the [[source]] {error}", advice=f".\n{error.said}" if error.said else ""))
     faults.raise_if_any()
-    if words and not _SELECTS_UNNAMED.search(sql):
+    if words:
         layout.set_aside |= _selected(sql, table.header, result.columns)
         LeftOut(table, layout, VerdictColumns(), words).note_any_verdict(table)
         faults.raise_if_any()
@@ -48,7 +48,9 @@ def run_query(sql: str, table: Table, layout: Layout, words: Words | None) -> Ta
 
 
 def _selected(sql: str, header: Sequence[str], in_result: Sequence[str]) -> set[int]:
-    """The positions of the columns that the query names, or that a star passes on."""
+    """The positions of the columns that the query names, or that a star passes on. All, if that cannot be told."""
+    if _SELECTS_UNNAMED.search(sql):
+        return set(range(len(header)))
     text = sql.replace('""', '"')
     return {
         position

@@ -195,4 +195,5 @@ def test_a_source_s_labels_ignore_and_sql():
     labels = 'labels = { "Wrong mg" = "dose" }\n'
     assert "note" in str(refusal(book, labels))
     assert "note" in str(refusal(book, labels + 'sql = "select * from raw"'))
+    assert "note" in str(refusal(book, labels + """sql = "select columns('.*') from raw" """))
     assert column("errors", book, labels + 'ignore = ["remarks"]') == ["none", "none"]
