@@ -71,7 +71,7 @@ def size_after(standing: Standing) -> Size:
     """For a release whose scorecard cannot tell."""
     card, blocking = standing.scored, [each for each in standing.objections if each.rule.effect != "caution"]
     reviewed, needed = card.clinician_checked, card.grounds.reviews_to_pass if card.grounds else None
-    if any(each.rule.name in ("too_little_evidence", "no_score") for each in blocking):
+    if any(each.rule.short_of for each in blocking):
         size = next_round(reviewed, needed)
         if needed is None:
             return Size(

@@ -8,6 +8,7 @@ from caivi_pipeline.gate.facts import Facts
 
 # A caution changes no verdict, but a tier is not shown without it.
 Effect = Literal["fail", "cannot tell", "caution"]
+Shortfall = Literal["a score", "evidence"]
 
 
 class Said(NamedTuple):
@@ -35,6 +36,7 @@ class Rule:
     needs: Literal["nothing", "a scorecard", "grounds"]
     bars_better: bool  # an audit that it objects to looked less hard, so it cannot show an improvement
     reviews_help: bool  # more random reviews may answer it, even where the evidence for a pass is enough
+    short_of: Shortfall | None  # where it says only that the audit is too small, which pages and draws treat apart
 
 
 class Objection(NamedTuple):

@@ -12,7 +12,7 @@ from caivi_pipeline.common.scale import EVIDENCE_NEEDED
 from caivi_pipeline.common.words import day, label, listed, month, short
 from caivi_pipeline.gate import phrases
 from caivi_pipeline.gate.facts import Facts
-from caivi_pipeline.gate.rule import Effect, Rule, Said
+from caivi_pipeline.gate.rule import Effect, Rule, Said, Shortfall
 from caivi_pipeline.scorecard.grounds import Grounds, Group
 
 MOST_UNREVIEWED = 0.05
@@ -31,11 +31,12 @@ def rule(
     needs: Literal["nothing", "a scorecard", "grounds"] = "a scorecard",
     bars_better: bool = False,
     reviews_help: bool = False,
+    short_of: Shortfall | None = None,
 ) -> Callable[[Test], Test]:
     """Enter a test in the table."""
 
     def enter(test: Test) -> Test:
-        RULES.append(Rule(test.__name__, test, effect, tag, clause, needs, bars_better, reviews_help))
+        RULES.append(Rule(test.__name__, test, effect, tag, clause, needs, bars_better, reviews_help, short_of))
         return test
 
     return enter
@@ -104,7 +105,7 @@ def rejected(facts: Facts) -> Iterator[Said]:
         )
 
 
-@rule("cannot tell", "no score", "no randomly sampled output has been reviewed", needs="nothing")
+@rule("cannot tell", "no score", "no randomly sampled output has been reviewed", needs="nothing", short_of="a score")
 def no_score(facts: Facts) -> Iterator[Said]:
     if facts.card is None:
         yield Said(
@@ -327,7 +328,13 @@ def unreviewed_strata(facts: Facts) -> Iterator[Said]:
         )
 
 
-@rule("cannot tell", "too little evidence", "there is not yet enough evidence to pass it", needs="grounds")
+@rule(
+    "cannot tell",
+    "too little evidence",
+    "there is not yet enough evidence to pass it",
+    needs="grounds",
+    short_of="evidence",
+)
 def too_little_evidence(facts: Facts) -> Iterator[Said]:
     gate = facts.scored.gate
     if gate and gate.evidence < EVIDENCE_NEEDED:

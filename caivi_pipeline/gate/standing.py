@@ -45,7 +45,7 @@ class Standing(Facts):
         """All that the rules find, gravest first."""
         found = [Objection(rule, said) for rule in RULES if self._has_what_it_needs(rule) for said in rule.test(self)]
         if any(each.rule.effect == "fail" for each in found):  # how far a pass is would only blur why it fails
-            return [each for each in found if each.rule.name != "too_little_evidence"]
+            return [each for each in found if each.rule.short_of != "evidence"]
         return found
 
     @cached_property

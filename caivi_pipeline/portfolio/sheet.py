@@ -84,7 +84,7 @@ def _rows(line: Line) -> int:
 
 def _shortfall(standing: Standing) -> list[str]:
     """How far a pass is. It has its own place on the sheet, where no other reason can crowd it out."""
-    return [each.said.reason for each in standing.objections if each.rule.name == "too_little_evidence"]
+    return [each.said.reason for each in standing.objections if each.rule.short_of == "evidence"]
 
 
 def _verdict(standing: Standing) -> Part:

@@ -26,7 +26,7 @@ def gist(standing: Standing) -> Gist:
     """What a release comes to, by what the rules find."""
     card = standing.card
     cri = card.cri if card else None
-    objections = [each for each in standing.objections if each.rule.name != "no_score"]
+    objections = [each for each in standing.objections if each.rule.short_of != "a score"]
     urgent = list(dict.fromkeys(each.clause for each in objections if each.rule.effect == "fail"))
     doubts = list(dict.fromkeys(each.clause for each in objections if each.rule.effect != "fail"))
     looks_low = cri is not None and group_tone(cri) == "plain"
