@@ -17,7 +17,8 @@ from caivi_pipeline.project.holds import holds_of, open_and_resolved
 from caivi_pipeline.project.owed import owed_of
 from caivi_pipeline.project.project import Project
 from caivi_pipeline.project.staleness import evidence_gaps, project_gaps
-from caivi_pipeline.scorecard.types import Scorecard
+from caivi_pipeline.scorecard.grounds import Grounds
+from caivi_pipeline.scorecard.types import Gate, Scorecard
 from caivi_pipeline.store.entries import Unchanged
 
 
@@ -28,7 +29,9 @@ def standing_of(project: Project, name: ReleaseName, version: int | None = None)
     is_replaced = version not in (None, latest)
     is_current, last = not is_replaced and project.has_reviews(name), project.last_scored(name)
     if card and is_current and isinstance(last, Unchanged) and last.grown:
-        card = msgspec.convert(card.to_dict() | last.grown, Scorecard)
+        gate = msgspec.convert(last.grown["gate"], Gate | None)
+        grounds = msgspec.convert(last.grown["grounds"], Grounds | None)
+        card = msgspec.structs.replace(card, gate=gate, grounds=grounds)
     gaps = [f"This is not the latest version, which is {latest}."] if is_replaced else []
     gaps += evidence_gaps(project, name)
     description = ToolDescription()
