@@ -6,13 +6,15 @@ from typing import Any
 
 from caivi_pipeline.common.drops import ReleaseName
 from caivi_pipeline.common.holds import Raised
+from caivi_pipeline.common.reviews import Finding
 from caivi_pipeline.common.words import label, listed
 from caivi_pipeline.holds.found import Found
+from caivi_pipeline.holds.reports import Reports
 from caivi_pipeline.warehouse.database import Warehouse
 
 
 def sentinel_holds(warehouse: Warehouse, name: ReleaseName) -> Iterator[Found]:
-    """The subject names what was found, so a further error or a clinician's first confirmation is a new hold."""
+    """The subject names what was found, and the saves that reported it, so a further error or report is a new hold."""
     histories = warehouse.named_query("sentinel_findings", name, needs="output_labels")
     if histories.is_empty():
         return
@@ -20,10 +22,16 @@ def sentinel_holds(warehouse: Warehouse, name: ReleaseName) -> Iterator[Found]:
         history: (json.dumps(findings), _reason(findings, setting))
         for history, setting, findings in histories.select("history_key", "setting", "findings").iter_rows()
     }
-    outputs = warehouse.outputs(name).select("output_id", "history_key")
-    for output, history in outputs.join(histories.select("history_key"), "history_key", maintain_order="left").rows():
+    errors = {
+        history: [Finding(each["class"], "critical" if each["critical"] else None) for each in findings]
+        for history, findings in histories.select("history_key", "findings").iter_rows()
+    }
+    outputs = warehouse.outputs(name).select("output_key", "output_id", "history_key")
+    held = outputs.join(histories.select("history_key"), "history_key", maintain_order="left").rows()
+    reports = Reports(warehouse, name, {key: errors[history] for key, _, history in held})
+    for key, output, history in held:
         what, reason = worded[history]
-        yield Found(Raised("sentinel", what + output, reason), [output])
+        yield Found(Raised("sentinel", " ".join([what, *reports.saves_with_news(key), output]), reason), [output])
 
 
 def _reason(findings: list[dict[str, Any]], setting: str) -> str:

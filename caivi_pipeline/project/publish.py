@@ -25,6 +25,7 @@ def publish(
 ) -> Published | None:
     """Record the scorecard made from `inputs`, as a new version if its `id` is not the latest one's.
 
+    A hold that the latest one lacks makes a version too, so that it is alerted and can be explained.
     A usage log that has only grown makes no version, unless that changes the verdict or the tier.
     `raised` are the holds that its reviews raise, and `roster` the entries that changed them.
     Returns the version that now stands for these inputs. Returns None, and writes nothing, if the drops or the
@@ -47,7 +48,8 @@ def publish(
             return None
         scored["work"] = tally(current_tasks(project, inputs))  # under the lock, so that no draw is missed
         versions = project.versions(inputs.name)
-        if not versions or (versions[-1].id != card.id and versions[-1] != outgrown):
+        stands = versions and (versions[-1].id == card.id or versions[-1] == outgrown)
+        if not stands or {hold.id for hold in scored["holds"]} - {hold.id for hold in versions[-1].holds}:
             return _add_version(project, inputs, card, scored)
         if is_stale(project, inputs):
             grown = msgspec.to_builtins({"gate": card.gate, "grounds": card.grounds}) if outgrown else {}

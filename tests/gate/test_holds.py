@@ -8,7 +8,7 @@ from caivi_pipeline.gate.neighbours import look_alike_holds
 from caivi_pipeline.project.project import Project
 from caivi_pipeline.project.standing import standing_of
 from caivi_pipeline.store.entries import Published
-from tests.project.projects import RELEASE, caivi, new_project, set_profile, update
+from tests.project.projects import RELEASE, caivi, logged, new_project, save_log, set_profile, update
 from tests.support import row, rows, write_csv
 
 DONE = ("--by", "Safety officer", "--note", "The tool now gets the allergy list")
@@ -44,6 +44,35 @@ def test_a_resolution_does_not_cover_the_next_finding(project):
     update(project, late=[row("late", "allergy")], other=[row("note-0", "allergy", release="2.0")])
     assert [hold["release"] for hold in holds(project)] == ["1.0", "2.0"]
     assert now(project).gate.verdict == "fail"
+
+
+@pytest.mark.parametrize("other", [{"reviewer": "reviewer-2"}, {}], ids=["another reviewer", "no figure changes"])
+def test_a_resolution_does_not_cover_a_second_sheet_that_reuses_the_id(project, other):
+    set_profile(project, '[webhook]\nurl = "http://127.0.0.1:9/"')
+    update(project, week1=rows(3000, {"allergy": 1}))
+    caivi(project, "resolve", holds(project)[0]["id"], *DONE)
+    update(project, week2=rows(10, {"allergy": 1}, **other))
+    (hold,) = holds(project)
+    assert (now(project).gate.verdict, project.version(RELEASE).alerts) == ("fail", ("sentinel_finding", "gate_failed"))
+    assert "week2.csv" in caivi(project, "explain", hold["id"]).stdout
+    caivi(project, "withdraw", "week2.csv", "--reason", "its IDs were used twice")
+    update(project)
+    assert (holds(project), now(project).gate.verdict) == ([], "pass")
+    caivi(project, "verify")
+
+
+def test_a_resolution_outlasts_a_move_a_roster_and_a_usage_log(project):
+    update(project, audit=rows(3000, {"allergy": 1}))
+    caivi(project, "resolve", holds(project)[0]["id"], *DONE)
+    (project.inbox / "audit.csv").rename(project.inbox / "moved.csv")
+    update(project)
+    assert holds(project) == []
+    update(project, moved=rows(3010, {"allergy": 1}))
+    assert holds(project) == []
+    set_profile(project, '[reviewers]\nphysician-1 = { role = "physician", aliases = ["reviewer-1"] }')
+    save_log(project, "log.csv", logged(4000, output_date="2026-03-01", mrn="7"))
+    update(project)
+    assert (holds(project), len(now(project).resolved_holds)) == ([], 1)
 
 
 def test_two_projects_give_one_finding_different_ids(project, tmp_path):

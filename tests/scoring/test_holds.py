@@ -46,7 +46,6 @@ def test_a_sentinel_hold_for_each_output():
 @pytest.mark.parametrize(
     ("later", "is_same"),
     [
-        (row("a", "allergy", reviewer="reviewer-2", setting="icu_ed"), True),
         (row("a", "allergy|critical;dose"), True),
         (row("a", "allergy;wrong_patient"), False),
         (row("a", "allergy;allergy"), False),
@@ -54,8 +53,42 @@ def test_a_sentinel_hold_for_each_output():
     ],
 )
 def test_only_a_new_sentinel_error_makes_a_new_hold(later, is_same):
-    first = [row("a", "allergy")]
-    assert (holds("sentinel", first) == holds("sentinel", first, [later])) == is_same
+    first = sheet([row("a", "allergy")])
+    assert (holds("sentinel", first) == holds("sentinel", first, sheet([later]))) == is_same
+
+
+@pytest.mark.parametrize("name", ["sheet.csv", "another.csv"])
+@pytest.mark.parametrize(
+    ("change", "is_same"),
+    [
+        ({"reviewer": "reviewer-2"}, False),
+        ({"setting": "icu_ed"}, False),
+        ({"reviewed_at": day(9)}, False),
+        ({"output_date": day(1).date()}, False),
+        ({"cluster": "another patient"}, False),
+        (CHAIR | {"setting": "icu_ed"}, False),
+        ({"reviewer": "Reviewer 1"}, True),
+        ({"reviewed_at": day(5.5)}, True),
+        ({"reviewer": "reviewer-2", "errors": "dose"}, True),
+        (CHAIR | {"reviewed_at": day(9)}, True),
+        (JUDGE, True),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("verdict", ["allergy", "dose|critical"])
+def test_another_report_under_the_same_id_is_a_new_hold(verdict, change, is_same, name):
+    first = row("a", verdict, reviewed_at=day(5), output_date=day(0).date(), cluster="a patient")
+    before = sheet([first, row("b")])
+    assert (holds("sentinel", before) == holds("sentinel", before, drop([first | change], name))) == is_same
+
+
+@pytest.mark.parametrize(
+    ("later", "is_same"),
+    [(rows(9, {"allergy": 1}), True), (rows(3, {"allergy": 1}), False), (rows(9, {"allergy": 1, "dose": 1}), False)],
+)
+def test_with_no_dates_another_file_is_the_same_sheet_only_if_it_has_all_its_reviews(later, is_same):
+    first = rows(5, {"allergy": 1})
+    assert (holds("sentinel", first) == holds("sentinel", first, later)) == is_same
 
 
 def test_a_clinicians_finding_does_not_hide_under_the_labellers():
