@@ -2,35 +2,69 @@
 
 A refused file may have held a finding, so next week's export must not pass for its correction. The ledger may not
 keep its cells, so it keeps a sketch: the lowest keyed hashes of the distinct ones, which are a random sample of them.
+In a file of a few rows most cells are the same every week, so its output IDs have a sketch of their own.
 """
 
 import heapq
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from caivi_pipeline.common.drops import DropName
+from caivi_pipeline.intake.audit import open_audit
+from caivi_pipeline.intake.faults import FileRefusedError
+from caivi_pipeline.intake.opening import first_rows, refusing
+from caivi_pipeline.intake.output_ids import OUTPUT_ID
 from caivi_pipeline.intake.raw_cells import distinct_cells
+from caivi_pipeline.profile import Profile
 from caivi_pipeline.project.project import Project
+from caivi_pipeline.store.entries import Refused
 from caivi_pipeline.store.key import keyed_hash, secret_key
 
 _SKETCH_CELLS = 128
 _DIGITS = 12
+_NEARLY_ALL = 0.9
 
 
 class Likeness(NamedTuple):
-    """A save's own sketch, and the earlier refusals under its name that it does not correct."""
+    """A save's own sketches, and the earlier refusals under its name that it does not correct."""
 
-    sketch: tuple[str, ...] = ()
-    uncorrected: tuple[int, ...] = ()
+    sketch: tuple[str, ...]
+    id_sketch: tuple[str, ...]
+    uncorrected: tuple[int, ...]
 
 
 def likeness(project: Project, path: Path, origin: DropName, *, is_refused: bool) -> Likeness:
-    """Set a save beside the refusals under its name. It corrects one if it has most of its cells, or that had none."""
+    """Set a save beside the refusals under its name. Any save corrects one of which no cell could be read."""
     earlier = [each for each in project.history.refusals_under(origin.name) if each.sketch and each.origin != origin]
-    cells = distinct_cells(path, project.profile, name=origin.name) if earlier or is_refused else []
-    key = secret_key(project.ledger) if cells else b""
-    hashes = {keyed_hash(key, cell)[:_DIGITS] for cell in cells}
-    return Likeness(
-        tuple(heapq.nsmallest(_SKETCH_CELLS, hashes)),
-        tuple(each.number for each in earlier if 2 * len(hashes.intersection(each.sketch)) <= len(each.sketch)),
+    texts = distinct_cells(path, project.profile, name=origin.name) if earlier or is_refused else []
+    if not texts:
+        return Likeness((), (), tuple(each.number for each in earlier))
+    key = secret_key(project.ledger)
+    cells, ids = (
+        {keyed_hash(key, text)[:_DIGITS] for text in some}
+        for some in (texts, _first_output_ids(path, project.profile, origin.name))
     )
+    return Likeness(
+        tuple(heapq.nsmallest(_SKETCH_CELLS, cells)),
+        tuple(heapq.nsmallest(_SKETCH_CELLS, ids)),
+        tuple(each.number for each in earlier if not _corrects(cells | ids, each)),
+    )
+
+
+def _corrects(hashes: set[str], refusal: Refused) -> bool:
+    def share_of(sketch: tuple[str, ...]) -> float:
+        return len(hashes.intersection(sketch)) / len(sketch)
+
+    if not refusal.id_sketch:  # any of its cells could be the one that tells its rows from others
+        return share_of(refusal.sketch) > _NEARLY_ALL
+    return share_of(refusal.sketch) > 0.5 and share_of(refusal.id_sketch) > 0.5
+
+
+def _first_output_ids(path: Path, profile: Profile, name: str) -> list[str]:
+    """Empty if no column can be told to hold them."""
+    with suppress(FileRefusedError), refusing(name) as faults:
+        audit = open_audit(path, profile, faults)
+        if (position := audit.layout.positions.get(OUTPUT_ID.name)) is not None:
+            return first_rows(audit.table, [position], faults).to_series().drop_nulls().to_list()
+    return []

@@ -13,7 +13,7 @@ from caivi_pipeline.common.version import __version__
 from caivi_pipeline.intake.faults import FileRefusedError, UnreadableError
 from caivi_pipeline.intake.reading import Audit, read_audits
 from caivi_pipeline.intake.together import JOINED_BYTES
-from caivi_pipeline.project.corrections import likeness
+from caivi_pipeline.project.corrections import Likeness, likeness
 from caivi_pipeline.project.failures import STEP_ERRORS, describe_failure
 from caivi_pipeline.project.inbox import InboxFile
 from caivi_pipeline.project.project import Project
@@ -136,7 +136,7 @@ def _take(project: Project, waiting: Waiting, read: Read, surveyor: Surveyor, in
         if surveyor.standing(file) != waiting:
             return  # withdrawn while it was being read
         if isinstance(outcome, FileRefusedError):
-            refusal = _refuse(project, attempt, outcome, like.sketch)
+            refusal = _refuse(project, attempt, outcome, like)
             intake.refused.append(refusal)
             intake.details[refusal.number] = outcome.detail
         else:
@@ -144,8 +144,15 @@ def _take(project: Project, waiting: Waiting, read: Read, surveyor: Surveyor, in
             intake.left_out += left_out
 
 
-def _refuse(project: Project, attempt: Attempt, error: FileRefusedError, sketch: tuple[str, ...]) -> Refused:
+def _refuse(project: Project, attempt: Attempt, error: FileRefusedError, like: Likeness) -> Refused:
     alert = project.profile.sends_alerts
     return project.ledger.append(
-        Refused(**asdict(attempt), message=str(error), caivi=__version__, alert=alert, sketch=sketch)
+        Refused(
+            **asdict(attempt),
+            message=str(error),
+            caivi=__version__,
+            alert=alert,
+            sketch=like.sketch,
+            id_sketch=like.id_sketch,
+        )
     )

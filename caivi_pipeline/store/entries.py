@@ -89,6 +89,7 @@ class Refused(Attempt, frozen=True, kw_only=True):
     caivi: str  # the version that refused it; another one tries again
     alert: bool = False  # an alert is to say so
     sketch: tuple[str, ...] = ()  # keyed hashes of a sample of its distinct cells
+    id_sketch: tuple[str, ...] = ()  # the same of its output IDs, if their column was found
 
 
 class Withdrawn(Entry, frozen=True, kw_only=True):

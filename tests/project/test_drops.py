@@ -235,6 +235,23 @@ def test_a_refused_file_is_a_gap_even_once_deleted(project, remedy):
     assert evidence_gaps(project, RELEASE) == []
 
 
+@pytest.mark.parametrize("others", [0, 1, 3, 300])
+@pytest.mark.parametrize("is_corrected", [True, False])
+def test_a_refused_file_of_any_size_is_corrected_only_by_its_own_rows(project, others, is_corrected):
+    update(project, good=rows(2), export=[row("n9", "alergy"), *rows(others, prefix="first-")])
+    prefix, flagged = ("first-", "n9") if is_corrected else ("next-", "n10")
+    update(project, export=[row(flagged, "allergy"), *rows(others, prefix=prefix)])
+    assert (evidence_gaps(project, RELEASE) == []) == is_corrected
+
+
+@pytest.mark.parametrize(("output", "is_corrected"), [("n9", True), ("n10", False)])
+def test_a_refused_file_with_no_column_of_ids_is_corrected_by_nearly_all_its_cells(project, output, is_corrected):
+    unnamed = {"which" if column == "output_id" else column: cell for column, cell in row("n9", "allergy").items()}
+    assert update(project, good=rows(2), export=[unnamed]).refused
+    update(project, export=[row(output, "allergy")])
+    assert (evidence_gaps(project, RELEASE) == []) == is_corrected
+
+
 def test_a_release_is_read_without_the_other_large_releases(project, monkeypatch):
     monkeypatch.setattr(reviews, "SHARED_PART_ROWS", 5)
     sizes = {"a": 2, "b": 3, "c": 9, "d": 1}
