@@ -41,7 +41,7 @@ def portfolio_inputs(project: Project) -> str:
     except ProfileError:
         return fingerprint(state)
     inbox = [[file.origin.name for file, _ in survey.waiting], [refusal.number for refusal in survey.refused]]
-    trouble = [sorted(survey.inbox.unreadable), survey.inbox.is_missing, events.refusal]
+    trouble = [sorted(survey.inbox.unreadable), survey.inbox.is_missing, events.inputs, events.refusal]
     return fingerprint([state, inbox, trouble, events.report.exists(), profile])
 
 

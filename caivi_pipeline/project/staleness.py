@@ -12,8 +12,8 @@ from caivi_pipeline.common.errors import ProfileError, RefusedError
 from caivi_pipeline.common.hashing import fingerprint
 from caivi_pipeline.common.plurals import counted
 from caivi_pipeline.profile import PROFILE_FILE, Profile, ScoringProfile
+from caivi_pipeline.project.misplaced import count_not_events
 from caivi_pipeline.project.project import Project
-from caivi_pipeline.project.survey import Survey
 from caivi_pipeline.report.wording import causes_in_words
 from caivi_pipeline.scorecard.types import METHOD_VERSION, Cause
 from caivi_pipeline.store.entries import Logged, Scored, Taken
@@ -127,7 +127,7 @@ def evidence_gaps(project: Project, name: ReleaseName) -> list[str]:
         gaps.append("None of the reviews behind the scorecard counts any more. Put new ones in the inbox.")
     elif is_stale(project, inputs):
         gaps.append(f"The scorecard is out of date, after {describe_causes(project, inputs)}. Run `caivi run`.")
-    return gaps + _inbox_gaps(project.survey)
+    return gaps + _file_gaps(project)
 
 
 def project_gaps(project: Project) -> list[str]:
@@ -137,11 +137,11 @@ def project_gaps(project: Project) -> list[str]:
     except ProfileError:
         return [_BROKEN_PROFILE]
     gaps = [f"Out of date: {counted(stale, 'release')}. Run `caivi run`."] if stale else []
-    return gaps + _inbox_gaps(project.survey)
+    return gaps + _file_gaps(project)
 
 
-def _inbox_gaps(survey: Survey) -> list[str]:
-    gaps = []
+def _file_gaps(project: Project) -> list[str]:
+    survey, gaps = project.survey, []
     if survey.inbox.is_missing:
         gaps.append("The inbox folder has gone, and may have held unread files. Put it back, or make an empty one.")
     if waiting := len(survey.waiting) + len(survey.inbox.arriving):
@@ -150,4 +150,9 @@ def _inbox_gaps(survey: Survey) -> list[str]:
         gaps.append(f"The project has {counted(unreadable, 'file')} that cannot be opened. See `caivi status`.")
     if refused := len(survey.refused) + len(survey.refused_and_gone):
         gaps.append(f"{counted(refused, 'refused file')} must still be corrected or withdrawn. See `caivi status`.")
+    if not_events := count_not_events(project):
+        gaps.append(
+            f"{counted(not_events, 'file')} in events/ cannot be read as safety events. An audit belongs in the inbox. "
+            "Otherwise `caivi calibrate` says what to correct."
+        )
     return gaps

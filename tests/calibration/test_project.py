@@ -125,7 +125,9 @@ def test_the_sensor_waits_for_a_changed_file_and_the_nightly_job_takes_it(folder
                 for each in definitions.resolve_sensor_def("new_drops").evaluate_tick(context).run_requests
             ]
 
-        assert "calibrate" not in requested(600)
+        assert requested(0) == ["update_portfolio"]  # the file could be an audit, which the gates must show
+        assert definitions.resolve_job_def("update_portfolio").execute_in_process(instance=instance).success
+        assert requested(600) == []
         assert requested(0) == ["calibrate"]
         assert definitions.resolve_job_def("nightly").execute_in_process(instance=instance).success
         assert result(folder)["files"][0]["rows"] == 200

@@ -17,7 +17,7 @@ from caivi_pipeline.project.loading import load_version, reviews_in
 from caivi_pipeline.project.staleness import evidence_gaps, stale_releases
 from caivi_pipeline.project.withdraw import withdraw
 from caivi_pipeline.store import reviews
-from tests.project.projects import RELEASE, save, set_profile, update
+from tests.project.projects import RELEASE, caivi, save, set_profile, update
 from tests.support import errors_found, row, rows, write_csv
 
 
@@ -308,3 +308,28 @@ def test_events_that_the_system_failed_to_read_are_tried_again(project, monkeypa
     with pytest.raises(RefusedError, match="cannot be read"):
         refresh_calibration(project)
     assert ProjectEvents(project).is_stale
+    assert "events/" in evidence_gaps(project, RELEASE)[0]
+
+
+def test_an_audit_among_the_events_is_a_gap_until_it_is_moved(project):
+    update(project, good=rows(300))
+    write_csv(project.folder / "events/reports.csv", [{"class": "dose", "setting": "ICU", "intercepted": "yes"}])
+    caivi(project, "gate", "1.0")
+    misplaced = write_csv(project.folder / "events/week2.csv", [row("late", "allergy")])
+    assert "1 file in events/" in caivi(project, "gate", "1.0", exits=4).stdout
+    caivi(project, "run", exits=1)
+    assert "1 file in events/" in project.portfolio.read_text()
+    shutil.rmtree(project.state)
+    caivi(project, "gate", "1.0", exits=4)
+    misplaced.rename(project.inbox / misplaced.name)
+    update(project)
+    assert evidence_gaps(project, RELEASE) == []
+    caivi(project, "gate", "1.0", exits=3)
+
+
+def test_a_source_for_refused_events_ends_the_gap(project):
+    update(project, good=rows(2))
+    write_csv(project.folder / "events/pharmacy.csv", [{"class": "dose", "setting": "ICU"}])
+    assert len(evidence_gaps(project, RELEASE)) == 1
+    set_profile(project, '[[source]]\nmatch = "pharmacy*"\nconstants = { intercepted = "yes" }')
+    assert evidence_gaps(project, RELEASE) == []
