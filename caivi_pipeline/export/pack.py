@@ -26,7 +26,17 @@ from caivi_pipeline.report import markdown, wording
 from caivi_pipeline.report.page import scorecard_page
 from caivi_pipeline.report.schema import json_file, scorecard_schema
 from caivi_pipeline.scorecard.types import Scorecard
-from caivi_pipeline.store.entries import AboutRelease, AnyEntry, Drawn, Overdue, Resolved, Scored, Taken, Withdrawn
+from caivi_pipeline.store.entries import (
+    AboutRelease,
+    AnyEntry,
+    Drawn,
+    Noticed,
+    Overdue,
+    Resolved,
+    Scored,
+    Taken,
+    Withdrawn,
+)
 from caivi_pipeline.store.files import read_checked
 from caivi_pipeline.store.ledger import entry_path
 from caivi_pipeline.store.usage import KEY
@@ -147,7 +157,7 @@ def _entries_about(project: Project, name: ReleaseName) -> list[AnyEntry]:
             case Taken() if names.intersection(entry.releases):
                 files.add(entry.rereads or entry.number)
                 entries.append(entry)
-            case AboutRelease() | Drawn() | Overdue() if (entry.tool, entry.release) in names:
+            case AboutRelease() | Drawn() | Overdue() | Noticed() if (entry.tool, entry.release) in names:
                 holds.update(hold.id for hold in (entry.holds if isinstance(entry, Scored) else ()))
                 entries.append(entry)
             case Taken() if entry.rereads in files:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from caivi_pipeline.common.plurals import counted
 from caivi_pipeline.common.words import day, listed, short
-from caivi_pipeline.store.entries import Alerting, Overdue, Refused
+from caivi_pipeline.store.entries import Alerting, Noticed, Overdue, Refused
 
 _WORDS = {
     "sentinel_finding": "there is a new sentinel finding",
@@ -50,6 +50,8 @@ def message(entry: Alerting) -> Message:
         return Message(text, {"events": ["file_refused"], "entry": entry.number})
     name = f"{inert(entry.tool)} {inert(entry.release)}"
     about = {"entry": entry.number, "tool": entry.tool, "release": entry.release}
+    if isinstance(entry, Noticed):
+        return Message(f"CAIVI: in {name}, {_WORDS['hold']}.", {"events": ["hold"], **about})
     if isinstance(entry, Overdue):
         late = f"{counted(entry.outputs, 'review')} due on {day(entry.due)} did not come back"
         text = f"CAIVI: in {name}, {late}. The release's page and `caivi status` say who is late."

@@ -17,7 +17,7 @@ from caivi_pipeline.project.holds import on_its_name, open_and_resolved
 from caivi_pipeline.project.owed import owed_of
 from caivi_pipeline.project.project import Project
 from caivi_pipeline.scorecard.types import Scorecard
-from caivi_pipeline.store.entries import Alerted, Overdue
+from caivi_pipeline.store.entries import Alerted, Noticed, Overdue
 from caivi_pipeline.store.files import locked, replace_file
 
 _PAUSES_FILE = "alert-pauses.json"  # until when each channel asked to be left alone
@@ -25,15 +25,15 @@ _PAUSES_FILE = "alert-pauses.json"  # until when each channel asked to be left a
 
 def news(project: Project, card: Scorecard, holds: Sequence[Hold], before: Scorecard | None) -> tuple[str, ...]:
     """What a version that is about to be published has to report, which the one before it had not."""
-    last, on_name = project.last_scored(card.name), on_its_name(project, card.name)
-    held_before = [*last.holds, *on_name] if last else []
+    last = project.last_scored(card.name)
+    held_before = last.holds if last else ()
 
     def standing(version: Scorecard | None, its_holds: Sequence[Hold]) -> Standing:
         still_open, resolved = open_and_resolved(project, its_holds)
         signoffs = project.signoffs(card.name)
         return Standing(card.name, version, open_holds=still_open, resolved_holds=resolved, signoffs=signoffs)
 
-    was, now = standing(before, held_before), standing(card, [*holds, *on_name])
+    was, now = standing(before, held_before), standing(card, holds)
     known = {hold.id for hold in held_before}
     new_kinds = {hold.kind for hold in now.open_holds or () if hold.id not in known}
     events = {
@@ -51,18 +51,18 @@ def alerts_due(project: Project) -> bool:
         return False
     named, paused = channels(project.profile), _paused(project)
     owed = [_owed_to(project, number, named) for number in project.history.unsent_alerts]
-    return any(not names or names - paused.keys() for names in owed) or bool(_newly_overdue(project))
+    return any(not names or names - paused.keys() for names in owed) or bool(_news_without_a_version(project))
 
 
 def send_alerts(project: Project) -> str | None:
-    """Record work that has fallen overdue, and send what is owed. Returns what went wrong, if some has to wait."""
+    """Record the news that no version brings, and send what is owed. Returns what went wrong, if some has to wait."""
     if not alerts_due(project):
         return None
     named, troubles = channels(project.profile), dict[str, str]()
     with locked(project.folder, "webhook"):
         with project.ledger.writing():
-            for late in _newly_overdue(project):
-                project.ledger.append(late)
+            for new in _news_without_a_version(project):
+                project.ledger.append(new)
         paused = _paused(project)
         for number, entry in list(project.history.unsent_alerts.items()):
             owed = _owed_to(project, number, named)
@@ -89,6 +89,20 @@ def _paused(project: Project) -> dict[str, float]:
         pauses = msgspec.json.decode((project.state / _PAUSES_FILE).read_bytes(), type=dict[str, float])
         return {name: until for name, until in pauses.items() if until > time.time()}
     return {}
+
+
+def _news_without_a_version(project: Project) -> list[Overdue | Noticed]:
+    return [*_newly_overdue(project), *_newly_held(project)]
+
+
+def _newly_held(project: Project) -> list[Noticed]:
+    """An entry for each release with a new, open hold on its name. A usage log or the profile alone can raise one."""
+    held = []
+    for name in project.releases_in_use():
+        still_open, _ = open_and_resolved(project, on_its_name(project, name))
+        if new := tuple(hold.id for hold in still_open if (name, hold.id) not in project.history.noticed):
+            held.append(Noticed(tool=name.tool, release=name.release, holds=new))
+    return held
 
 
 def _newly_overdue(project: Project) -> list[Overdue]:

@@ -221,6 +221,14 @@ class Overdue(Entry, frozen=True, kw_only=True):
     outputs: int
 
 
+class Noticed(Entry, frozen=True, kw_only=True):
+    """A release has new holds on its name, which no version records, and an alert is to say so."""
+
+    tool: str
+    release: str
+    holds: tuple[str, ...]
+
+
 class Alerted(Entry, frozen=True, kw_only=True):
     """The alert about an entry was accepted, except by the channels that are `waiting`."""
 
@@ -229,6 +237,18 @@ class Alerted(Entry, frozen=True, kw_only=True):
 
 
 AnyEntry = (
-    Taken | Logged | Refused | Withdrawn | Unchanged | Published | Signed | Drawn | Resolved | Keyed | Overdue | Alerted
+    Taken
+    | Logged
+    | Refused
+    | Withdrawn
+    | Unchanged
+    | Published
+    | Signed
+    | Drawn
+    | Resolved
+    | Keyed
+    | Overdue
+    | Noticed
+    | Alerted
 )
-Alerting = Published | Refused | Overdue
+Alerting = Published | Refused | Overdue | Noticed

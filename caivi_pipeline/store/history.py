@@ -14,6 +14,7 @@ from caivi_pipeline.store.entries import (
     Drawn,
     Keyed,
     Logged,
+    Noticed,
     Overdue,
     Published,
     Refused,
@@ -74,6 +75,7 @@ class History:
         self.unsent_alerts: dict[int, Alerting] = {}
         self.partly_sent: dict[int, tuple[str, ...]] = {}  # the channels that still wait for one of those
         self.overdue: set[tuple[ReleaseName, dt.date]] = set()  # the due dates that have had their alert
+        self.noticed: set[tuple[ReleaseName, str]] = set()  # likewise, the holds on names
         self.resolutions: dict[str, Resolved] = {}  # the latest, by hold
         self.keyed: Keyed | None = None
         self.first_log: Logged | None = None
@@ -95,6 +97,9 @@ class History:
             case Overdue():
                 self.unsent_alerts[entry.number] = entry
                 self.overdue.add((ReleaseName(entry.tool, entry.release), entry.due))
+            case Noticed():
+                self.unsent_alerts[entry.number] = entry
+                self.noticed |= {(ReleaseName(entry.tool, entry.release), hold) for hold in entry.holds}
             case Alerted() if entry.waiting:
                 self.partly_sent[entry.about] = entry.waiting
             case Alerted():

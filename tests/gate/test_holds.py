@@ -101,9 +101,9 @@ def test_each_new_hold_is_news_for_the_webhook(project):
     update(project, audit=rows(400, {"dose": 3}))
     update(project, again=rows(400))
     update(project, more=rows(10, prefix="more-"))
-    update(project, spelt=rows(10, {"allergy": 1}, release="v1.0"))
+    update(project, other=rows(10, {"allergy": 1}, release="2.0"))
     news = [entry.alerts for entry in project.entries if isinstance(entry, Published)]
-    assert news == [(), ("hold",), (), ("sentinel_finding", "hold", "gate_failed")]
+    assert news == [(), ("hold",), (), ("sentinel_finding", "gate_failed")]
 
 
 def are_alike(*releases):

@@ -16,7 +16,7 @@ from caivi_pipeline.project.holds import holds_of, resolve
 from caivi_pipeline.project.project import Project
 from caivi_pipeline.project.sign import sign
 from caivi_pipeline.project.withdraw import withdraw
-from caivi_pipeline.store.entries import FORMAT, Alerted, Overdue
+from caivi_pipeline.store.entries import FORMAT, Alerted, Noticed, Overdue
 from tests.audit.sites import answered, read
 from tests.project.projects import RELEASE, logged, new_project, save_log, set_profile, update
 from tests.support import row, rows
@@ -83,6 +83,7 @@ def build(folder):
     update(project)
     with project.ledger.writing():
         project.ledger.append(Overdue(**LOGGED._asdict(), due=DUE, outputs=5))
+        project.ledger.append(Noticed(**CANDIDATE._asdict(), holds=("0" * 12,)))
 
 
 def anonymous(member):

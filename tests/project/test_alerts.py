@@ -17,7 +17,7 @@ from caivi_pipeline.profile import parse_profile
 from caivi_pipeline.project import alerts, channels
 from caivi_pipeline.project.alert_text import inert
 from caivi_pipeline.project.alerts import alerts_due, send_alerts
-from tests.project.projects import RELEASE, caivi, set_profile, update
+from tests.project.projects import RELEASE, caivi, logged, save_log, set_profile, update
 from tests.project.services import SILENCE, WORKFLOW, mail_server, web_server
 from tests.support import row, rows
 
@@ -198,6 +198,32 @@ def test_overdue_work_is_told_once_and_names_nobody(project, server, monkeypatch
     assert (body["events"], body["outputs"], body["due"]) == (["work_overdue"], 10, "2026-03-02")
     assert "reviewer-" not in json.dumps(body)
     caivi(project, "verify")
+
+
+def told(server):
+    return [(body["release"], body["events"]) for body in server.bodies]
+
+
+def test_a_name_in_a_usage_log_that_looks_like_a_release_is_told_once(project, server):
+    update(project, first=rows(5))
+    save_log(project, "monday.csv", logged(3, release="v1.0"))
+    caivi(project, "run")
+    assert told(server) == [("1.0", ["hold"]), ("v1.0", ["hold"])]
+    save_log(project, "tuesday.csv", logged(6, release="v1.0"))
+    update(project, more=rows(9), spelt=rows(5, release="v1.0"))
+    assert not alerts_due(project)
+    caivi(project, "verify")
+
+
+def test_a_hold_that_a_lost_alias_raises_is_told(project, server):
+    set_profile(project, server.profile + '[aliases]\nrelease = { "v1.0" = "1.0" }')
+    update(project, first=rows(5))
+    save_log(project, "log.csv", logged(3, release="v1.0"))
+    update(project)
+    assert not alerts_due(project)
+    set_profile(project, server.profile)
+    update(project)
+    assert (send_alerts(project), told(server)) == (None, [("1.0", ["hold"]), ("v1.0", ["hold"])])
 
 
 def test_only_what_is_new_is_news(project, server):
