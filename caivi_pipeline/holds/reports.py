@@ -42,8 +42,9 @@ class Reports:
         flagged = self._rows.filter(pl.col("output_key").is_in(list(errors)), pl.col("errors") != NO_ERRORS)
         about = [column for column in ("reviewer", "cluster", OUTPUT_DATE) if column in flagged.columns]
         # By the day, since a spreadsheet drops the seconds when it saves.
-        columns = "output_key", "errors", "drop", "path", "role", "setting", pl.col("reviewed_at").dt.date(), *about
-        for output, verdict, drop, path, role, setting, day, *rest in flagged.sort("drop").select(columns).iter_rows():
+        days = pl.col("reviewed_at").dt.date()
+        in_order = flagged.sort("drop").select("output_key", "errors", "drop", "path", "role", "setting", days, *about)
+        for output, verdict, drop, path, role, setting, day, *rest in in_order.iter_rows():
             if not found_in(verdict).isdisjoint(errors[output]):
                 self._by_output[output].append(_Report(drop, path, role, setting, day, tuple(rest)))
 
