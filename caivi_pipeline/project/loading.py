@@ -20,6 +20,8 @@ from caivi_pipeline.store.usage import Pool
 from caivi_pipeline.warehouse.database import Warehouse
 from caivi_pipeline.warehouse.identities import renamed, with_roster
 
+AlreadyRead = dict[tuple[int, frozenset[ReleaseName]], Drop]  # by a reading's entry, and the names that were wanted
+
 
 class Loaded(NamedTuple):
     """What a warehouse is made from. `usage` has the releases that have a log."""
@@ -41,22 +43,39 @@ def load(project: Project, releases: Sequence[Inputs]) -> Loaded:
     return filled(drops, logs, profile)
 
 
-def load_version(project: Project, name: ReleaseName, version: int | None = None, *, cached: bool = True) -> Loaded:
+def load_version(
+    project: Project,
+    name: ReleaseName,
+    version: int | None = None,
+    *,
+    cached: bool = True,
+    read: AlreadyRead | None = None,
+) -> Loaded:
     """A release's rows as they were for a version, by default the current one, under the profile that it records."""
     entry, history = project.version(name, version), project.history
     profile = ScoringProfile.model_validate(project.scorecard(name, version).profile)
     spellings = [name, *entry.joined]
-    drops = reviews_in(project, [(spellings, history.readings(spellings, entry.number))])
+    drops = reviews_in(project, [(spellings, history.readings(spellings, entry.number))], read)
     exports = history.log(spellings, entry.number)
     logs = [(name, outputs_in(project, spellings, exports, profile, with_ids=not cached))] if exports else []
     return filled(with_roster(drops, entry.roster), logs, profile)
 
 
-def reviews_in(project: Project, releases: Sequence[tuple[Sequence[ReleaseName], Sequence[Taken]]]) -> list[Drop]:
-    """From each release's names and readings to the drops: each once, oldest first, under the first of the names."""
+def reviews_in(
+    project: Project, releases: Sequence[tuple[Sequence[ReleaseName], Sequence[Taken]]], read: AlreadyRead | None = None
+) -> list[Drop]:
+    """From each release's names and readings to the drops: each once, oldest first, under the first of the names.
+
+    `read` keeps them for the next call.
+    """
     meant = {spelling: spellings[0] for spellings, _ in releases for spelling in spellings}
     readings = {each.rereads or each.number: each for _, own in releases for each in own}
-    drops = [_with_earlier_readings(project, readings[number], meant) for number in sorted(readings)]
+    read = {} if read is None else read
+    drops, names = [], frozenset(meant)
+    for _, reading in sorted(readings.items()):
+        if (key := (reading.number, names)) not in read:
+            read[key] = _with_earlier_readings(project, reading, meant)
+        drops.append(read[key])
     return renamed(drops, meant.__getitem__) if len(meant) > len(releases) else drops
 
 

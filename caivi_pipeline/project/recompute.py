@@ -5,7 +5,7 @@ from itertools import groupby
 
 from caivi_pipeline.common.drops import ReleaseName
 from caivi_pipeline.common.errors import RefusedError
-from caivi_pipeline.project.loading import Loaded, load_version
+from caivi_pipeline.project.loading import AlreadyRead, Loaded, load_version
 from caivi_pipeline.project.project import Project
 from caivi_pipeline.scorecard.scoring import Scoring
 from caivi_pipeline.scorecard.types import Scorecard
@@ -27,10 +27,11 @@ def recompute(project: Project, versions: Iterable[Published]) -> Iterator[Outco
 
     for _, alike in groupby(sorted(versions, key=profile_of), key=profile_of):
         batch: list[tuple[Published, Loaded]] = []
+        read: AlreadyRead = {}  # a release's versions share most of their drops
         rows = 0
         for entry in alike:
             try:
-                loaded = load_version(project, entry.name, entry.version, cached=False)
+                loaded = load_version(project, entry.name, entry.version, cached=False, read=read)
             except RefusedError as error:
                 yield entry, error
                 continue
@@ -38,7 +39,7 @@ def recompute(project: Project, versions: Iterable[Published]) -> Iterator[Outco
             rows += sum(drop.reviews.height for drop in loaded.drops)
             if rows >= _MOST_ROWS or len(batch) == _MOST_VERSIONS:
                 yield from _by_profile(batch)
-                batch, rows = [], 0
+                batch, read, rows = [], {}, 0
         yield from _by_profile(batch)
 
 

@@ -1,11 +1,13 @@
 import json
 import shutil
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import msgspec
 import numpy as np
 import pytest
 
+from caivi_pipeline.project import loading
 from caivi_pipeline.project import verify as verifying
 from caivi_pipeline.project.project import Project
 from caivi_pipeline.project.withdraw import withdraw
@@ -103,6 +105,15 @@ def test_another_processors_sums_are_not_tampering(project, monkeypatch):
         assert verifying.verify(project).faults == []
     monkeypatch.setattr(verifying, "_TOLERANCE", 1e-9)
     assert verifying.verify(project).faults
+
+
+def test_versions_that_share_a_drop_read_it_once(project, monkeypatch):
+    update(project, both=rows(3) + rows(4, {"dose": 1}, release="2.0"))
+    for n in range(3):
+        update(project, **{f"day-{n}": rows(2, prefix=f"{n}-")})
+    monkeypatch.setattr(loading, "load_drop", load_drop := Mock(wraps=loading.load_drop))
+    result = verifying.verify(project)
+    assert (result.recomputed, result.faults, load_drop.call_count) == (5, [], 5)
 
 
 def test_a_version_stores_only_its_latest_drops_and_shows_them_all(project):
