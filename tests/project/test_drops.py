@@ -17,7 +17,7 @@ from caivi_pipeline.project.loading import load_version, reviews_in
 from caivi_pipeline.project.staleness import evidence_gaps, stale_releases
 from caivi_pipeline.project.withdraw import withdraw
 from caivi_pipeline.store import reviews
-from tests.project.projects import RELEASE, save, set_profile, update
+from tests.project.projects import RELEASE, caivi, save, set_profile, update
 from tests.support import errors_found, row, rows, write_csv
 
 
@@ -235,6 +235,23 @@ def test_a_refused_file_is_a_gap_even_once_deleted(project, remedy):
     assert evidence_gaps(project, RELEASE) == []
 
 
+@pytest.mark.parametrize("others", [0, 1, 3, 300])
+@pytest.mark.parametrize("is_corrected", [True, False])
+def test_a_refused_file_of_any_size_is_corrected_only_by_its_own_rows(project, others, is_corrected):
+    update(project, good=rows(2), export=[row("n9", "alergy"), *rows(others, prefix="first-")])
+    prefix, flagged = ("first-", "n9") if is_corrected else ("next-", "n10")
+    update(project, export=[row(flagged, "allergy"), *rows(others, prefix=prefix)])
+    assert (evidence_gaps(project, RELEASE) == []) == is_corrected
+
+
+@pytest.mark.parametrize(("output", "is_corrected"), [("n9", True), ("n10", False)])
+def test_a_refused_file_with_no_column_of_ids_is_corrected_by_nearly_all_its_cells(project, output, is_corrected):
+    unnamed = {"which" if column == "output_id" else column: cell for column, cell in row("n9", "allergy").items()}
+    assert update(project, good=rows(2), export=[unnamed]).refused
+    update(project, export=[row(output, "allergy")])
+    assert (evidence_gaps(project, RELEASE) == []) == is_corrected
+
+
 def test_a_release_is_read_without_the_other_large_releases(project, monkeypatch):
     monkeypatch.setattr(reviews, "SHARED_PART_ROWS", 5)
     sizes = {"a": 2, "b": 3, "c": 9, "d": 1}
@@ -291,3 +308,28 @@ def test_events_that_the_system_failed_to_read_are_tried_again(project, monkeypa
     with pytest.raises(RefusedError, match="cannot be read"):
         refresh_calibration(project)
     assert ProjectEvents(project).is_stale
+    assert "events/" in evidence_gaps(project, RELEASE)[0]
+
+
+def test_an_audit_among_the_events_is_a_gap_until_it_is_moved(project):
+    update(project, good=rows(300))
+    write_csv(project.folder / "events/reports.csv", [{"class": "dose", "setting": "ICU", "intercepted": "yes"}])
+    caivi(project, "gate", "1.0")
+    misplaced = write_csv(project.folder / "events/week2.csv", [row("late", "allergy")])
+    assert "1 file in events/" in caivi(project, "gate", "1.0", exits=4).stdout
+    caivi(project, "run", exits=1)
+    assert "1 file in events/" in project.portfolio.read_text()
+    shutil.rmtree(project.state)
+    caivi(project, "gate", "1.0", exits=4)
+    misplaced.rename(project.inbox / misplaced.name)
+    update(project)
+    assert evidence_gaps(project, RELEASE) == []
+    caivi(project, "gate", "1.0", exits=3)
+
+
+def test_a_source_for_refused_events_ends_the_gap(project):
+    update(project, good=rows(2))
+    write_csv(project.folder / "events/pharmacy.csv", [{"class": "dose", "setting": "ICU"}])
+    assert len(evidence_gaps(project, RELEASE)) == 1
+    set_profile(project, '[[source]]\nmatch = "pharmacy*"\nconstants = { intercepted = "yes" }')
+    assert evidence_gaps(project, RELEASE) == []
