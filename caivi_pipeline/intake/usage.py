@@ -1,6 +1,6 @@
 """A usage log, in any format and layout, as one validated row for each output."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -43,7 +43,7 @@ def read_outputs(table: Table, layout: Layout, profile: Profile) -> pl.DataFrame
     """Read, parse and validate the rows of a log that is open."""
     if not layout.missing(_columns(profile)) and _is_empty(table, layout):  # a day on which nobody used the tool
         return pl.DataFrame(schema=dict.fromkeys(("tool", "release", "output_id", "setting"), pl.String))
-    watchers = _watch_for_verdicts(layout, Words(profile, layout.source))
+    watchers = _watch_for_verdicts(layout, profile)
     sheet = read_sheet(
         _without_clocks(table, layout), layout, _columns(profile), watchers, {"setting": profile.setting_spellings}
     )
@@ -132,15 +132,21 @@ def _note_too_many_releases(rows: pl.DataFrame, layout: Layout) -> None:
         layout.faults.add(Finding(f"a log may have {MOST_RELEASES:,} releases. Is this the column?", column="release"))
 
 
-def _watch_for_verdicts(layout: Layout, words: Words) -> dict[int, Callable[[pl.Series], None]]:
+def _watch_for_verdicts(layout: Layout, profile: Profile) -> dict[int, Callable[[pl.Series], None]]:
     """An audit that was saved in the wrong folder must not lose its findings without a word."""
+    words = Words(profile, layout.source)
+    in_any_source = [words, *(Words(profile, source) for source in profile.sources if source.labels)]
     lists = [each for each in layout.free() if layout.keys[each].rstrip(digits) in set.union(*ERRORS.spellings)]
     classes = {each: class_named(layout.header[each], words) for each in layout.free()}
     classes = {each: name for each, name in classes.items() if name and name not in NOT_ERRORS}
     ticks = list(classes) if len(set(classes.values())) > 1 else []  # a log may well have one column called allergy
+    for source in profile.sources:  # the site's audits may have headers of their own
+        lists += _free_columns(layout, source.columns.get(ERRORS.name, ()))
+        ticks += _free_columns(layout, [text for name, text in source.class_columns.items() if name not in NOT_ERRORS])
 
     def is_finding(position: int, text: str) -> bool:
-        names_an_error = any(set(words.read(item) or ()).difference(NOT_ERRORS) for item in words.items(text))
+        read = (word for each in in_any_source for item in each.items(text) for word in each.read(item) or ())
+        names_an_error = any(word not in NOT_ERRORS for word in read)
         return names_an_error or (position in ticks and (tick_count(text) == 1 or text.casefold() in GRADES))
 
     def watch(position: int, cells: pl.Series) -> None:
@@ -150,3 +156,7 @@ def _watch_for_verdicts(layout: Layout, words: Words) -> dict[int, Callable[[pl.
             layout.faults.add(finding)
 
     return {position: partial(watch, position) for position in (*lists, *ticks)}
+
+
+def _free_columns(layout: Layout, headers: Iterable[str]) -> list[int]:
+    return [position for header in headers for position in layout.named(header) if position in layout.free()]

@@ -162,6 +162,22 @@ def test_an_audit_in_the_wrong_folder_is_refused(project, verdict):
     assert "Move the file to the inbox" in refusal.message
 
 
+@pytest.mark.parametrize(
+    ("layout", "cell"),
+    [
+        ('columns = { errors = "Outcome" }', "dose"),
+        ('columns = { errors = "Outcome" }\nlabels = { Slip = "dose" }', "Slip"),
+        ('class_columns = { dose = "Outcome" }', "yes"),
+    ],
+)
+def test_an_audit_in_the_sites_own_layout_is_refused_as_a_log(project, layout, cell):
+    set_profile(project, f'[[source]]\nmatch = "site-a/*"\n{layout}')
+    save_log(project, "week.csv", logged(3, Outcome=cell))
+    save_log(project, "log.csv", logged(3, Outcome="signed"))
+    (refusal,) = update(project).refused
+    assert "usage/week.csv was refused" in refusal.message and "Move the file to the inbox" in refusal.message
+
+
 def test_check_reads_a_file_in_the_usage_folder_as_a_log(project):
     said = caivi(project, "check", save_log(project, "log.csv", logged(3, note="text", MRN="1"))).stdout
     assert all(words in said for words in ("usage/log.csv", '"MRN"', "never stored", "3 (outputs: 3)"))
