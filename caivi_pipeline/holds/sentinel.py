@@ -9,7 +9,7 @@ from caivi_pipeline.common.holds import Raised
 from caivi_pipeline.common.reviews import Finding
 from caivi_pipeline.common.words import label, listed
 from caivi_pipeline.holds.found import Found
-from caivi_pipeline.holds.reports import Reports
+from caivi_pipeline.holds.reports import saves_with_news
 from caivi_pipeline.warehouse.database import Warehouse
 
 
@@ -28,10 +28,10 @@ def sentinel_holds(warehouse: Warehouse, name: ReleaseName) -> Iterator[Found]:
     }
     outputs = warehouse.outputs(name).select("output_key", "output_id", "history_key")
     held = outputs.join(histories.select("history_key"), "history_key", maintain_order="left").rows()
-    reports = Reports(warehouse, name, {key: errors[history] for key, _, history in held})
+    saves = saves_with_news(warehouse, name, {key: errors[history] for key, _, history in held})
     for key, output, history in held:
         what, reason = worded[history]
-        yield Found(Raised("sentinel", " ".join([what, *reports.saves_with_news(key), output]), reason), [output])
+        yield Found(Raised("sentinel", " ".join([what, *saves[key], output]), reason), [output])
 
 
 def _reason(findings: list[dict[str, Any]], setting: str) -> str:

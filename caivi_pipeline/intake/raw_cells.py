@@ -5,10 +5,11 @@ from pathlib import Path
 
 import polars as pl
 
-from caivi_pipeline.intake.audit import COLUMNS
+from caivi_pipeline.intake.audit import COLUMNS, open_audit
 from caivi_pipeline.intake.cells import tidy
 from caivi_pipeline.intake.faults import FileRefusedError
-from caivi_pipeline.intake.opening import open_table, refusing
+from caivi_pipeline.intake.opening import first_rows, open_table, refusing
+from caivi_pipeline.intake.output_ids import OUTPUT_ID
 from caivi_pipeline.intake.table import ROW
 from caivi_pipeline.profile import Profile
 
@@ -32,3 +33,12 @@ def distinct_cells(path: Path, profile: Profile, *, name: str) -> list[str]:
             if rows_left <= 0:
                 break
     return pl.concat(found).drop_nulls().unique().sort().to_list()
+
+
+def first_output_ids(path: Path, profile: Profile, *, name: str) -> list[str]:
+    """The IDs in the first rows. Empty if no column can be told to hold them."""
+    with suppress(FileRefusedError), refusing(name) as faults:
+        audit = open_audit(path, profile, faults)
+        if (position := audit.layout.positions.get(OUTPUT_ID.name)) is not None:
+            return first_rows(audit.table, [position], faults).to_series().drop_nulls().to_list()
+    return []

@@ -6,17 +6,11 @@ In a file of a few rows most cells are the same every week, so its output IDs ha
 """
 
 import heapq
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from caivi_pipeline.common.drops import DropName
-from caivi_pipeline.intake.audit import open_audit
-from caivi_pipeline.intake.faults import FileRefusedError
-from caivi_pipeline.intake.opening import first_rows, refusing
-from caivi_pipeline.intake.output_ids import OUTPUT_ID
-from caivi_pipeline.intake.raw_cells import distinct_cells
-from caivi_pipeline.profile import Profile
+from caivi_pipeline.intake.raw_cells import distinct_cells, first_output_ids
 from caivi_pipeline.project.project import Project
 from caivi_pipeline.store.entries import Refused
 from caivi_pipeline.store.key import keyed_hash, secret_key
@@ -43,7 +37,7 @@ def likeness(project: Project, path: Path, origin: DropName, *, is_refused: bool
     key = secret_key(project.ledger)
     cells, ids = (
         {keyed_hash(key, text)[:_DIGITS] for text in some}
-        for some in (texts, _first_output_ids(path, project.profile, origin.name))
+        for some in (texts, first_output_ids(path, project.profile, name=origin.name))
     )
     return Likeness(
         tuple(heapq.nsmallest(_SKETCH_CELLS, cells)),
@@ -59,12 +53,3 @@ def _corrects(hashes: set[str], refusal: Refused) -> bool:
     if not refusal.id_sketch:  # any of its cells could be the one that tells its rows from others
         return share_of(refusal.sketch) > _NEARLY_ALL
     return share_of(refusal.sketch) > 0.5 and share_of(refusal.id_sketch) > 0.5
-
-
-def _first_output_ids(path: Path, profile: Profile, name: str) -> list[str]:
-    """Empty if no column can be told to hold them."""
-    with suppress(FileRefusedError), refusing(name) as faults:
-        audit = open_audit(path, profile, faults)
-        if (position := audit.layout.positions.get(OUTPUT_ID.name)) is not None:
-            return first_rows(audit.table, [position], faults).to_series().drop_nulls().to_list()
-    return []

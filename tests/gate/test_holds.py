@@ -46,10 +46,10 @@ def test_a_resolution_does_not_cover_the_next_finding(project):
     assert now(project).gate.verdict == "fail"
 
 
-@pytest.mark.parametrize("other", [{"reviewer": "reviewer-2"}, {}], ids=["another reviewer", "no figure changes"])
+@pytest.mark.parametrize("other", [{"setting": "icu_ed"}, {"reviewed_at": "2026-03-02"}], ids=str)
 def test_a_resolution_does_not_cover_a_second_sheet_that_reuses_the_id(project, other):
     set_profile(project, '[webhook]\nurl = "http://127.0.0.1:9/"')
-    update(project, week1=rows(3000, {"allergy": 1}))
+    update(project, week1=rows(3000, {"allergy": 1}, reviewed_at="2026-02-02"))
     caivi(project, "resolve", holds(project)[0]["id"], *DONE)
     update(project, week2=rows(10, {"allergy": 1}, **other))
     (hold,) = holds(project)

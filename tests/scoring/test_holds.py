@@ -46,6 +46,7 @@ def test_a_sentinel_hold_for_each_output():
 @pytest.mark.parametrize(
     ("later", "is_same"),
     [
+        (row("a", "allergy", reviewer="reviewer-2"), True),
         (row("a", "allergy|critical;dose"), True),
         (row("a", "allergy;wrong_patient"), False),
         (row("a", "allergy;allergy"), False),
@@ -53,21 +54,23 @@ def test_a_sentinel_hold_for_each_output():
     ],
 )
 def test_only_a_new_sentinel_error_makes_a_new_hold(later, is_same):
-    first = sheet([row("a", "allergy")])
-    assert (holds("sentinel", first) == holds("sentinel", first, sheet([later]))) == is_same
+    first = [row("a", "allergy")]
+    assert (holds("sentinel", first) == holds("sentinel", first, [later])) == is_same
 
 
 @pytest.mark.parametrize("name", ["sheet.csv", "another.csv"])
 @pytest.mark.parametrize(
     ("change", "is_same"),
     [
-        ({"reviewer": "reviewer-2"}, False),
+        ({"reviewer": "reviewer-2", "setting": "icu_ed"}, False),
         ({"setting": "icu_ed"}, False),
         ({"reviewed_at": day(9)}, False),
         ({"output_date": day(1).date()}, False),
         ({"cluster": "another patient"}, False),
         (CHAIR | {"setting": "icu_ed"}, False),
+        ({"reviewer": "reviewer-2", "reviewed_at": day(9)}, True),
         ({"reviewer": "Reviewer 1"}, True),
+        ({"reviewed_at": None, "output_date": None, "cluster": None}, True),
         ({"reviewed_at": day(5.5)}, True),
         ({"reviewer": "reviewer-2", "errors": "dose"}, True),
         (CHAIR | {"reviewed_at": day(9)}, True),
@@ -76,19 +79,20 @@ def test_only_a_new_sentinel_error_makes_a_new_hold(later, is_same):
     ids=str,
 )
 @pytest.mark.parametrize("verdict", ["allergy", "dose|critical"])
-def test_another_report_under_the_same_id_is_a_new_hold(verdict, change, is_same, name):
+def test_a_report_that_may_be_of_another_output_is_a_new_hold(verdict, change, is_same, name):
     first = row("a", verdict, reviewed_at=day(5), output_date=day(0).date(), cluster="a patient")
     before = sheet([first, row("b")])
     assert (holds("sentinel", before) == holds("sentinel", before, drop([first | change], name))) == is_same
 
 
-@pytest.mark.parametrize(
-    ("later", "is_same"),
-    [(rows(9, {"allergy": 1}), True), (rows(3, {"allergy": 1}), False), (rows(9, {"allergy": 1, "dose": 1}), False)],
-)
-def test_with_no_dates_another_file_is_the_same_sheet_only_if_it_has_all_its_reviews(later, is_same):
-    first = rows(5, {"allergy": 1})
-    assert (holds("sentinel", first) == holds("sentinel", first, later)) == is_same
+def test_a_second_opinion_does_not_hide_the_first_reviewers_next_sheet():
+    first = [row("a", "allergy", reviewed_at=day(5)), row("a", "allergy", reviewer="reviewer-2", reviewed_at=day(5))]
+    assert holds("sentinel", first) != holds("sentinel", first, [row("a", "allergy", reviewed_at=day(35))])
+
+
+def test_a_labeller_that_runs_again_raises_no_new_hold():
+    first, again = ([row("a", "allergy", reviewed_at=day(number), **JUDGE)] for number in (5, 6))
+    assert holds("sentinel", first) == holds("sentinel", first, again)
 
 
 def test_a_clinicians_finding_does_not_hide_under_the_labellers():
