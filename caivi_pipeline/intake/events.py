@@ -1,7 +1,9 @@
 """A file of safety events, in any format and layout, as one validated row for each error or error-free output."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 
@@ -11,10 +13,11 @@ from caivi_pipeline.intake import audit
 from caivi_pipeline.intake.dates import parse_time
 from caivi_pipeline.intake.faults import Faults, FileRefusedError, Finding, UnreadableError, quoted
 from caivi_pipeline.intake.grades import merp_category
-from caivi_pipeline.intake.layout import Column
+from caivi_pipeline.intake.layout import Column, Layout
 from caivi_pipeline.intake.opening import open_table, refusing
 from caivi_pipeline.intake.rules import BLANK, UNREADABLE, Parsed, Rule
 from caivi_pipeline.intake.sheet import Sheet, read_sheet
+from caivi_pipeline.intake.table import Table
 from caivi_pipeline.intake.values import parse_choice, parse_id, parse_name, parse_tick
 from caivi_pipeline.intake.words import Labels, tick_count
 from caivi_pipeline.profile import Profile, Source
@@ -56,6 +59,15 @@ def read_events(file: object, profile: Profile, *, name: str, to_match: bool = F
         raise RefusedError(f"{refusal}{note}", detail=refusal.detail + note) from None
 
 
+def has_outcome_column(path: Path, profile: Profile, *, name: str) -> bool:
+    """Whether a file says what became of each error, as no audit does. An audit's `harm` may be a grade."""
+    columns = [replace(column, vague="") for column in _columns(to_match=False)]
+    with suppress(FileRefusedError), refusing(name) as faults:
+        _, layout = _open(path, _source_for(name, profile) or Source(), faults, columns)
+        return not _OUTCOME_COLUMNS.isdisjoint(layout.positions)
+    return False
+
+
 def _source_for(name: str, profile: Profile) -> Source | None:
     """A block for audits is passed over, and one that matches everything gives way to one that was meant for events."""
     usable = [each for each in profile.sources if name_matches(name, each.match) and not _is_for_audits(each)]
@@ -95,9 +107,14 @@ def _columns(to_match: bool) -> list[Column]:
     ]
 
 
-def _read(file: object, profile: Profile, source: Source, faults: Faults, columns: list[Column]) -> pl.DataFrame:
+def _open(file: object, source: Source, faults: Faults, columns: list[Column]) -> tuple[Table, Layout]:
     table, layout = open_table(file, columns, source, faults)
     layout.take(columns)
+    return table, layout
+
+
+def _read(file: object, profile: Profile, source: Source, faults: Faults, columns: list[Column]) -> pl.DataFrame:
+    table, layout = _open(file, source, faults, columns)
     if _OUTCOME_COLUMNS.isdisjoint({*layout.positions, *source.constants}):
         faults.add(Finding(_NO_OUTCOME, column="intercepted", advice=layout.listing()))
     sheet = read_sheet(table, layout, columns)

@@ -20,7 +20,7 @@ _CACHE_FILE = "events-refused.json"
 
 
 def count_not_events(project: Project) -> int:
-    """How many files in events/ are refused, or cannot be opened."""
+    """How many files in events/ cannot be opened, or are refused and show no sign of being events."""
     events = ProjectEvents(project)
     if not events.scan.files:
         return len(events.scan.unreadable)
@@ -39,14 +39,14 @@ def count_not_events(project: Project) -> int:
 
 def _is_events(file: InboxFile, profile: Profile) -> bool | None:
     """None if there is no telling yet: the system failed to read it, or it changed meanwhile."""
-    from caivi_pipeline.intake.events import read_events
+    from caivi_pipeline.intake.events import has_outcome_column, read_events
     from caivi_pipeline.intake.faults import UnreadableError
 
-    is_read = True
+    path, name, is_events = Path(file.path), f"{EVENTS_FOLDER}/{file.origin.name}", True
     try:
-        read_events(Path(file.path), profile, name=f"{EVENTS_FOLDER}/{file.origin.name}")
+        read_events(path, profile, name=name)
     except UnreadableError:
         return None
     except RefusedError:
-        is_read = False
-    return is_read if file.is_unchanged() else None
+        is_events = has_outcome_column(path, profile, name=name)
+    return is_events if file.is_unchanged() else None

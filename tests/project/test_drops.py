@@ -333,3 +333,10 @@ def test_a_source_for_refused_events_ends_the_gap(project):
     assert len(evidence_gaps(project, RELEASE)) == 1
     set_profile(project, '[[source]]\nmatch = "pharmacy*"\nconstants = { intercepted = "yes" }')
     assert evidence_gaps(project, RELEASE) == []
+
+
+@pytest.mark.parametrize(("outcome", "gaps"), [({"intercepted": "perhaps"}, 0), ({"harm": "major"}, 1)], ids=str)
+def test_refused_events_hold_no_gate_unless_they_could_be_an_audit(project, outcome, gaps):
+    update(project, good=rows(2))
+    write_csv(project.folder / "events/week.csv", [{"errors": "dose", "setting": "ICU", **outcome}])
+    assert len(evidence_gaps(project, RELEASE)) == gaps
