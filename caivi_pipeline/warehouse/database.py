@@ -50,6 +50,8 @@ class Warehouse:
         self.drops = drops
         self.usage = usage
         self.profile = profile
+        background = ThreadPoolExecutor(1)
+        opening = background.submit(_open)
         self._packed = packed = pack(drops, profile)
         self.releases = packed.releases
         self._release_keys = {name: key for key, name in enumerate(self.releases)}
@@ -59,7 +61,6 @@ class Warehouse:
         self._by_release: dict[str, dict[int, pl.DataFrame]] = {}
 
         # The first models take one core and need no outputs, so those are worked out beside them.
-        background = ThreadPoolExecutor(1)
         self._outputs = background.submit(outputs_of, packed)
         background.shutdown(wait=False)
 
@@ -67,9 +68,9 @@ class Warehouse:
         sources |= population_tables(self.releases, usage, profile)
         sources["history_rows"] = packed.history_rows
         largest = packed.rows if packed.rows["cluster"].count() else packed.history_rows
-        threads = {"threads": "1"} if largest.height <= _ROW_GROUP else {}
-        self._connection = duckdb.connect(config={**_SETTINGS, **threads})
-        self._connection.execute(MACROS)
+        self._connection = opening.result()
+        if largest.height > _ROW_GROUP:
+            self._connection.execute("reset threads")
         for name, frame in sources.items():
             self._connection.from_arrow(ArrowStream(frame)).create(name)
 
@@ -196,6 +197,10 @@ class Warehouse:
 
     def _of_release(self, table: str, name: ReleaseName) -> pl.DataFrame:
         return self._by_release[table][self._release_keys[name]]
+
+
+def _open() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config={**_SETTINGS, "threads": "1"}).execute(MACROS)
 
 
 def _split(ordered: pl.DataFrame) -> list[pl.DataFrame]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from caivi_pipeline.intake.faults import Faults
 from caivi_pipeline.intake.limits import MB
 
-BLOCK_BYTES = 2 * MB  # the arrays made from a larger one fall out of the cache, and are mapped afresh each time
+BLOCK_BYTES = 4 * MB  # the arrays made from a larger one fall out of the cache, and smaller ones take more calls
 NOT_TEXT = "it is not text, nor a workbook or a Parquet file"
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
