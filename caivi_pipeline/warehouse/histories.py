@@ -40,8 +40,11 @@ def pack(drops: Sequence[Drop], profile: ScoringProfile) -> Histories:
     extras = [name for name in (*extras, *_OPTIONAL) if name in rows.columns]
 
     said = ["release_key", "reviewer", "role", "setting", "errors", "targeted", "reading", *RANKS]
-    history_keys = _history_keys(rows.select("output_key", kind=_kinds(rows.select(*said, *extras))))
-    examples = history_keys.to_frame().with_row_index("output_key").filter(history_key=pl.col("output_key"))
+    first_alike = _first_alike(rows.select("output_key", kind=_kinds(rows.select(*said, *extras))))
+    is_example = first_alike == pl.int_range(len(first_alike), dtype=pl.UInt32, eager=True)
+    # Histories are numbered with no gaps, since DuckDB joins on a key through a table as long as its range.
+    examples = is_example.arg_true().alias("output_key").to_frame().with_row_index("history_key")
+    history_keys = (is_example.cum_sum() - 1).gather(first_alike).alias("history_key")
     history_rows = (
         rows.select("output_key", *said, *extras)
         .join(examples, on="output_key", maintain_order="left")
@@ -121,7 +124,7 @@ def _kinds(rows: pl.DataFrame) -> pl.Series:
     return kinds.select("kind").collect(engine="streaming").to_series()
 
 
-def _history_keys(rows: pl.DataFrame) -> pl.Series:
+def _first_alike(rows: pl.DataFrame) -> pl.Series:
     """For each output, the first whose rows are of the same kinds."""
     kinds = rows.with_columns(pl.col("output_key").set_sorted()).group_by("output_key", maintain_order=True).agg("kind")
-    return kinds.select(history_key=pl.col("output_key").first().over("kind")).to_series()
+    return kinds.select(pl.col("output_key").first().over("kind")).to_series()

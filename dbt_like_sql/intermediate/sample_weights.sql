@@ -3,6 +3,7 @@
 -- A reviewed output stands for its stratum's other outputs in the group.
 with kinds as (
     select
+        release_key,
         kind_key,
         outputs,
         unnest(['whole', period]) as period
@@ -11,6 +12,7 @@ with kinds as (
 
 counted as (
     select
+        release_key,
         kind_key,
         period,
         sum(outputs)::bigint as outputs
@@ -64,7 +66,7 @@ members as (
     inner join counted on labelled.kind_key = counted.kind_key
     inner join stratum_counts
         on
-            labelled.release_key = stratum_counts.release_key
+            counted.release_key = stratum_counts.release_key
             and counted.period = stratum_counts.period
             and labelled.stratum['setting'] = stratum_counts.setting
             and labelled.stratum['label'] = stratum_counts.label
