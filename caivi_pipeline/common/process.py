@@ -15,6 +15,8 @@ def tune_process() -> None:
     # Our libraries load a million objects that live to the end, and rechecking them wastes up to a second.
     gc.set_threshold(1_000_000, 100, 100)
     atexit.register(gc.freeze)
+    # pydantic would search every installed package for plugins, and show them the profile.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     # Our matrices are small, and OpenBLAS's idle threads spin on the cores that polars and DuckDB need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Short of memory, polars would spill rows to a temporary folder. Reviews belong in the store alone.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import polars as pl
@@ -12,6 +13,7 @@ _SPACE = " \t\r\n\x0b\x0c\xa0\u2007\u2009\u202f\u3000\u200b\u200e\u200f\ufeff"
 _KEPT_AS_TEXT = r'^="(.*)"$'  # how some exports stop a spreadsheet from turning 007 into 7
 _KEPT_FROM_FORMULAS = r"^'([=+@-])"  # how ours and others stop it from taking -1a for a formula
 _NOT_IN_A_PLAIN_CODE = r"[^(-<>-~]"
+_USUAL_CODE = r"^[^#+]*[0-9][^#+]*$"
 _MAY_NEED_TIDYING = r"""^ | $|[^ -~]|^$|^="|^'[=+@-]"""
 
 
@@ -44,13 +46,19 @@ class Cells:
         """Nothing in any row."""
         return cls(pl.Series([None], dtype=pl.String), pl.zeros(rows, pl.UInt32, eager=True))
 
+    @cached_property
+    def unusual(self) -> pl.Series:
+        """The texts with no digit, or with a # or a +. Few IDs are like that, so the checks of IDs start from these."""
+        texts = pl.LazyFrame({"text": self.texts})
+        return texts.filter(~pl.col("text").str.contains(_USUAL_CODE)).collect(engine="streaming").to_series()
+
     def spread(self, values: pl.Series) -> pl.Series:
         """From a value for each of `texts` to a value for each row."""
         if self.codes is None:
             return values
         if values.null_count() == len(values):
             return values.clear(len(self.codes))  # takes no memory
-        return values.gather(self.codes)
+        return values.new_from_index(0, len(self.codes)) if len(values) == 1 else values.gather(self.codes)
 
     def map(self, parse: Callable[[str], Any], dtype: pl.DataType, blank: Any = None) -> pl.Series:
         """Each row's parsed value. A cell that is far too long is cut first, and refused by the length check."""
@@ -64,6 +72,10 @@ class Cells:
     def filled(self) -> pl.Series:
         """Marks the rows that are not blank."""
         return self.spread(self.texts.is_not_null())
+
+    def among(self, texts: pl.Series) -> pl.Series:
+        """Marks the rows that hold one of some texts."""
+        return self.spread(self.texts.is_in(texts.implode()))
 
     def text(self, row: int) -> str | None:
         """The text in one row, counted from 0."""

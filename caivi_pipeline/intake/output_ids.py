@@ -123,14 +123,14 @@ def _mostly(cells: pl.Series, pattern: str) -> bool:
 def note_what_is_no_output(sheet: Sheet) -> None:
     """Where constants give the other columns, a row of totals or a closing note would pass for an output."""
     ids = sheet[OUTPUT_ID.name]
-    wordy = ids.texts.filter(~ids.texts.str.contains("[0-9]") & (ids.texts.str.len_bytes() <= _LONGEST_NON_ID))
+    wordy = ids.unusual.filter(~ids.unusual.str.contains("[0-9]") & (ids.unusual.str.len_bytes() <= _LONGEST_NON_ID))
     causes = {
         "is a summary, and not an output. Delete the row": wordy.filter(wordy.str.contains(_SUMMARY)),
         "is a placeholder, and names no output": wordy.filter(is_placeholder(wordy)),
     }
     for cause, texts in causes.items():
         if len(texts):
-            sheet.note(OUTPUT_ID.name, ids.spread(ids.texts.is_in(texts.implode())), cause)
+            sheet.note(OUTPUT_ID.name, ids.among(texts), cause)
     if sheet.layout.source.blank == "clean":
         _note_footers(sheet)
 
@@ -167,14 +167,15 @@ def note_mixed_reviews(sheet: Sheet, reviews: pl.DataFrame) -> None:
 
 def _mixed(rows: pl.DataFrame) -> pl.DataFrame:
     """The rows of the reviews that have both kinds of row. Hashes narrow them down, since that is far quicker."""
-    hashes = rows["output_id"].hash()
+    review = pl.col("output_id").hash()
     for seed, name in enumerate(("release", "reviewer", FILE)):
-        hashes ^= rows[name].to_physical().hash(seed)
-    clean, flagged = hashes.filter(rows["is_clean"]), hashes.filter(~rows["is_clean"])
-    both = clean.filter(clean.is_in(flagged.implode()))
+        review ^= pl.col(name).to_physical().hash(seed)
+    hashes = rows.lazy().select("is_clean", review=review)
+    clean, flagged = hashes.filter(is_clean=True), hashes.filter(is_clean=False)
+    both = clean.join(flagged, on="review", how="semi").collect(engine="streaming")["review"]
     if both.is_empty():
         return rows.clear()
-    suspects = rows.filter(hashes.is_in(both.implode())).drop_nulls("is_clean")
+    suspects = rows.filter(review.is_in(both.implode())).drop_nulls("is_clean")
     return suspects.filter(pl.col("is_clean").n_unique().over(_REVIEW) > 1)
 
 

@@ -163,8 +163,9 @@ def _note_lost_text(sheet: Sheet, name: str) -> None:
     """Two names become one when a spreadsheet or a data frame takes them for numbers."""
     if name not in sheet.layout.positions:
         return
-    texts = sheet[name].texts
+    texts, unusual = sheet[name].texts, sheet[name].unusual
     cause = "is what a spreadsheet left of the real value. Format the column as Text, and enter it again"
-    _note_texts(sheet, name, texts.str.contains(f"{_ROUNDED_BY_A_SPREADSHEET}|{_SPREADSHEET_ERROR}"), cause)
+    if len(lost := unusual.filter(unusual.str.contains(f"{_ROUNDED_BY_A_SPREADSHEET}|{_SPREADSHEET_ERROR}"))):
+        sheet.note(name, sheet[name].among(lost), cause)
     if sheet.table.lost_digits:
         _note_texts(sheet, name, sheet.table.lost_digits(sheet.layout.positions[name], texts), STORED_AS_NUMBER)

@@ -14,15 +14,17 @@ def digest(outputs: pl.DataFrame, history_texts: pl.DataFrame) -> str:
 
     `history_texts` spells out each history's standing reviews. An unreviewed output has none.
     """
-    texts = history_texts.with_columns(code=pl.col("reviews").rank("dense"))
+    texts, histories = history_texts["reviews"], outputs.select(pl.max("history_key") + 1).item()
+    codes = pl.repeat(None, histories, dtype=pl.UInt32, eager=True)
+    codes.scatter(history_texts["history_key"], texts.rank("dense"))
     numbers = outputs.select(
         length=pl.col("output_id").str.len_bytes(),
-        reviews=pl.col("history_key").replace_strict(texts["history_key"], texts["code"], default=None),
+        reviews=pl.lit(codes).gather("history_key"),
         first_day=pl.col("first_day").to_physical(),
         month=pl.col("month").to_physical(),
         cluster=pl.col("cluster_key") - pl.col("output_key").first(),
     )
-    sha256 = hashlib.sha256(json.dumps([outputs.height, texts["reviews"].unique().sort().to_list()]).encode())
+    sha256 = hashlib.sha256(json.dumps([outputs.height, texts.unique().sort().to_list()]).encode())
     for column in numbers:
         sha256.update(column.cast(pl.Int32).fill_null(_MISSING).to_numpy().astype("<i4").data)
     for batch in outputs.select("output_id").iter_slices(_BATCH):
