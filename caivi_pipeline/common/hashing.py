@@ -4,7 +4,7 @@ import hashlib
 import json
 from pathlib import Path
 
-_BLOCK_BYTES = 16 << 20  # large, so that a thread waits for the interpreter's lock less often
+_BLOCK_BYTES = 2 << 20  # smaller ones wait for the interpreter's lock more often, and larger ones leave the cache
 
 
 def sha256_of(content: bytes) -> str:
