@@ -5,13 +5,15 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from caivi_pipeline.common.errors import RefusedError, all_of
-from caivi_pipeline.common.reviews import Drop
-from caivi_pipeline.intake import reading
+from caivi_pipeline.common.hashing import file_sha256
 from caivi_pipeline.profile import Profile, load_profile
 from caivi_pipeline.scorecard.types import Scorecard
+
+if TYPE_CHECKING:
+    from caivi_pipeline.common.reviews import Drop
 
 Audit = Any  # a path, or a polars or pandas DataFrame
 
@@ -35,9 +37,7 @@ def score(
     """
     if not isinstance(profile, Profile):
         profile = Profile() if profile is None else load_profile(Path(profile))
-    with ThreadPoolExecutor(1) as background:  # pandera and DuckDB load while polars reads
-        background.map(importlib.import_module, ["caivi_pipeline.intake.schema", "caivi_pipeline.scorecard.scoring"])
-        drops = _read_all(_named(audits), profile, progress)
+    drops = _read_all(_named(audits), profile, progress)
     if left_out := list(dict.fromkeys(header for drop in drops for header in drop.left_out)):
         on_left_out(left_out)
     from caivi_pipeline.gate.standing import among, judged
@@ -65,11 +65,28 @@ def _is_path(audit: Audit) -> bool:
     return isinstance(audit, str | os.PathLike)
 
 
-def _read_all(audits: list[tuple[str, Audit]], profile: Profile, progress: Callable[[str], None]) -> list[Drop]:
-    """Read every audit before refusing any, so that one attempt names all the faults."""
-    named = [reading.Audit(name, Path(audit) if _is_path(audit) else audit) for name, audit in audits]
-    outcomes = reading.read_audits(named, profile, progress=lambda name: progress(f"Reading {name}"))
-    refusals = [each for each in outcomes if isinstance(each, RefusedError)]
-    if refusals:
+def _read_all(audits: list[tuple[str, Audit]], profile: Profile, progress: Callable[[str], None]) -> list["Drop"]:
+    """Read every audit before refusing any, so that one attempt names all the faults.
+
+    Python loads a library on one core, so there is work for the other: a lone file is hashed while polars loads, and
+    the audits are read while pandera and DuckDB do.
+    """
+    sources = [Path(audit) if _is_path(audit) else audit for _, audit in audits]
+    with ThreadPoolExecutor(2) as background:
+        is_lone_file = len(sources) == 1 and isinstance(sources[0], Path) and sources[0].is_file()
+        hashing = background.submit(file_sha256, sources[0]) if is_lone_file else None
+        from caivi_pipeline.intake import reading
+
+        background.submit(_load_the_rest)
+        named = [
+            reading.Audit(name, source, hashing=hashing) for (name, _), source in zip(audits, sources, strict=True)
+        ]
+        outcomes = reading.read_audits(named, profile, progress=lambda name: progress(f"Reading {name}"))
+    if refusals := [each for each in outcomes if isinstance(each, RefusedError)]:
         raise all_of(refusals)
-    return [each for each in outcomes if isinstance(each, Drop)]
+    return [each for each in outcomes if not isinstance(each, RefusedError)]
+
+
+def _load_the_rest() -> None:
+    importlib.import_module("caivi_pipeline.intake.schema")
+    importlib.import_module("caivi_pipeline.scorecard.scoring")

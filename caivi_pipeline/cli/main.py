@@ -8,7 +8,7 @@ import click
 
 from caivi_pipeline.cli.output import refuse, use_utf8
 from caivi_pipeline.common.errors import RefusedError
-from caivi_pipeline.common.process import tune_process
+from caivi_pipeline.common.process import ending_quickly, tune_process
 from caivi_pipeline.common.system import file_fault
 
 COMMANDS = (
@@ -55,3 +55,9 @@ def main() -> None:
 
     Try `caivi demo`, or `caivi score audit.csv` on a file of your own.
     """
+
+
+def program() -> None:
+    """What the `caivi` script runs."""
+    with ending_quickly():
+        main()

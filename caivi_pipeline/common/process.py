@@ -4,6 +4,8 @@ import atexit
 import gc
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 _LARGE_BLOCK = 30 * 2**20  # just under the most that glibc learns from: see M_MMAP_THRESHOLD in mallopt(3)
@@ -23,7 +25,25 @@ def tune_process() -> None:
     os.environ["POLARS_OOC_MEMORY_BUDGET_FRACTION"] = "1000"
     # By default each of polars' threads has its own pool of memory, and asks the system for what another just freed.
     os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{max(1, (os.cpu_count() or 1) // 2)},oversize_threshold:0")
-    # The C library does that too, with any block that is larger than the largest it has seen freed.
+    # glibc too asks afresh for each large block, until it has seen a larger one freed.
     bytes(_LARGE_BLOCK)
     # A thread that returns from polars would wait 5 ms each time for one that is importing.
     sys.setswitchinterval(0.0002)
+
+
+@contextmanager
+def ending_quickly() -> Iterator[None]:
+    """Wrap the whole program. Once its threads and exit handlers have run, Python would free each object in turn."""
+    status = None
+
+    def end() -> None:
+        if isinstance(status, int):
+            sys.stdout.flush()
+            os._exit(status)
+
+    atexit.register(end)  # the first to be registered is the last to run
+    try:
+        yield
+    except SystemExit as ending:
+        status = ending.code
+        raise

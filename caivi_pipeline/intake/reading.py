@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +28,7 @@ class Audit(NamedTuple):
     source: object  # a `Path`, or a polars or pandas data frame
     sha256: str | None = None  # if it is known. A data frame's is that of its validated reviews.
     stored_as: Collection[ReleaseName] = ()  # its releases, if it was taken in before
+    hashing: Future[str] | None = None  # its SHA-256, if that is being worked out already
 
 
 class _Read(NamedTuple):
@@ -101,7 +102,7 @@ class _Reader:
             with refusing(audit.name) as faults, ThreadPoolExecutor(1) as background:
                 opened = open_audit(audit.source, self.profile, faults, needs_setting=self.needs_setting)
                 path = audit.source if audit.sha256 is None and isinstance(audit.source, Path) else None
-                hashing = path and background.submit(file_sha256, path)
+                hashing = audit.hashing or (path and background.submit(file_sha256, path))
                 (file,) = read_reviews(opened, self.profile)
                 sha256 = audit.sha256 or (hashing.result() if hashing else _hash_of_rows(file))
                 return _read(opened, file, DropName(audit.name, sha256), faults)

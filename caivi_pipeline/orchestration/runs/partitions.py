@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection
 
 import dagster as dg
-from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus
 from dagster._core.storage.dagster_run import NOT_FINISHED_STATUSES
 
 from caivi_pipeline.common.drops import ReleaseName
@@ -49,4 +48,6 @@ def _are_in_use(keys: list[str], instance: dg.DagsterInstance) -> bool:
 
 def is_backfilling(instance: dg.DagsterInstance) -> bool:
     """Whether a backfill, such as "Materialize all", may start more runs."""
+    from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus
+
     return bool(instance.get_backfills(BulkActionsFilter(statuses=[BulkActionStatus.REQUESTED]), limit=1))
