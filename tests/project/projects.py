@@ -14,7 +14,7 @@ from caivi_pipeline.project.take_in import take_in
 from caivi_pipeline.scorecard.scoring import Scoring
 from tests.support import write_csv
 
-CAIVI = [sys.executable, "-c", "from caivi_pipeline.cli.main import main; main()"]
+CAIVI = [sys.executable, "-c", "from caivi_pipeline.cli.main import program; program()"]
 RELEASE = ReleaseName("scribe", "1.0")
 
 

@@ -138,6 +138,20 @@ sys.exit(" ".join({"polars", "numpy", "duckdb", "dagster"} & sys.modules.keys())
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.parametrize(("ending", "status"), [("sys.exit(4)", 4), ("sys.exit('why')", 1), ("1 / 0", 1), ("pass", 0)])
+def test_a_quick_end_keeps_the_status_the_output_and_the_work_of_threads_and_handlers(ending, status):
+    script = f"""
+import atexit, sys, threading
+from caivi_pipeline.common.process import ending_quickly
+with ending_quickly():
+    atexit.register(print, "handler")
+    threading.Timer(0.05, print, ["thread"]).start()
+    {ending}
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stdout.split()) == (status, ["thread", "handler"])
+
+
 def test_status_names_a_refused_events_file_a_profile_that_does_not_fit_and_each_failed_release(project):
     update(project, good=rows(2, {"dose": 1}))
     write_csv(project.folder / "events/reports.csv", [{"class": "Jane Roe", "setting": "ICU", "outcome": "harm"}])

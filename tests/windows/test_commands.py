@@ -13,7 +13,7 @@ import pytest
 
 from caivi_pipeline.cli.main import COMMANDS
 
-CAIVI = [sys.executable, "-c", "from caivi_pipeline.cli.main import main; main()"]
+CAIVI = [sys.executable, "-c", "from caivi_pipeline.cli.main import program; program()"]
 # Only a console can send Ctrl-C, and the tests may have none, so the process raises its signal itself.
 UNTIL_TOLD = """
 import pathlib, signal, threading, time
