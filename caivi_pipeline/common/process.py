@@ -37,7 +37,7 @@ def ending_quickly() -> Iterator[None]:
     status = None
 
     def end() -> None:
-        if isinstance(status, int):
+        if isinstance(status, int) and sys.stdout:
             sys.stdout.flush()
             os._exit(status)
 
