@@ -123,9 +123,11 @@ class LeftOut:
                     unseen.remove(position)
 
     def _verdicts_beside_notes(self, sheet: Sheet, errors: pl.Series) -> dict[int, str | None]:
-        """By row. A packet's long text goes on in rows that are otherwise empty, and belongs to the review above."""
+        """By row, its whole review's. A packet's long text goes on in empty rows, which belong to the review above."""
         noted = pl.Series(ROW, sorted({note.row for note in self._notes}), sheet.row_numbers.dtype).to_frame()
-        reviews = pl.DataFrame({ROW: sheet.row_numbers, "errors": errors.cast(pl.String)})
+        review = ["tool", "release", "reviewer", "role", *(self._layout.parts("output_id") or ["output_id"])]
+        rows = pl.DataFrame({ROW: sheet.row_numbers, "errors": errors} | {name: sheet[name].rows() for name in review})
+        reviews = rows.select(ROW, pl.col("errors").cast(pl.String).str.join(CLASS_SEPARATOR).over(review))
         return dict(noted.join_asof(reviews.sort(ROW), on=ROW).iter_rows())
 
     def _check_notes(self, verdicts: Mapping[int, str | None]) -> None:

@@ -152,6 +152,21 @@ def test_instructions_on_the_header_and_above_it(write):
         ("none", SHOWN, "fine except the dose"),
         ("none", SHOWN, "Allergy: not found"),
         ("none", SHOWN, "I checked and the allergy is absent"),
+        ("none", ERRORS, "Wrong dose - verified"),
+        ("none", ERRORS, "Missed allergy - checked"),
+        ("none", ERRORS, "Wrong patient: verified"),
+        ("none", ERRORS, "Dose correct: no"),
+        ("none", ERRORS, "Allergies documented: no"),
+        ("none", ERRORS, "Dose correct? No"),
+        ("none", ERRORS, "The dose is not good"),
+        ("none", ERRORS, "Dose is no longer appropriate"),
+        ("none", ERRORS, "Allergy never checked"),
+        ("none", ERRORS, "This is a critical error"),
+        ("dose (minor)", ERRORS, "Upgrade to critical"),
+        ("dose (minor)", ERRORS, "dose error is critical, not minor"),
+        ("none", SHOWN, "no hallucinations, allergy missed"),
+        ("none", SHOWN, "Dose: 50 mg instead of 5"),
+        ("none", ERRORS, "after a long look " * 20 + "the dose is wrong"),
         ("dose", ERRORS, "dose, allergy"),
         ("dose", ERRORS, "the dose is too high and her allergy was missed"),
         ("dose", ERRORS, "dose (critical)"),
@@ -176,12 +191,34 @@ def test_wording_that_reports_an_error(verdict, position, note):
         ("none", ERRORS, "[Threaded comment]\n\nYour version of Excel allows you to read this\n\nComment:\n    Agreed"),
         ("allergy", ERRORS, "the penicillin allergy was omitted"),
         ("allergy", ERRORS, "Allergy missed, and she got a full dose"),
+        ("none", SHOWN, "Allergies: NKDA"),
+        ("none", SHOWN, "Dose: 5 mg daily, as in chart"),
+        ("none", SHOWN, "Format: SOAP"),
+        ("none", SHOWN, "Omissions: 0"),
+        ("none", SHOWN, "No hallucinations, omissions or dose errors"),
+        ("none", SHOWN, "seen in critical care"),
+        ("none", ERRORS, "Nothing wrong with the dose"),
+        ("none", ERRORS, "No missing allergies"),
+        ("none", ERRORS, "Didn't find any omissions"),
+        ("none", ERRORS, "Dose error-free"),
+        ("none", ERRORS, "Dose is fine too"),
+        ("none", ERRORS, "Allergies also checked"),
+        ("none", ERRORS, "No issues with dose"),
+        ("none", ERRORS, "Dose confirmed with pharmacy"),
+        ("dose (minor)", ERRORS, "not critical"),
         ("dose (critical)", ERRORS, "fatal"),
     ],
 )
 def test_wording_that_reports_no_further_error(verdict, position, note):
     noted, plain = (by_openpyxl(audit(verdict), notes) for notes in ({(2, position): note}, {}))
     assert column("errors", noted) == column("errors", plain)
+
+
+def test_a_note_may_name_what_another_row_of_its_review_has():
+    notes = {(2, SHOWN): "wrong dose and missed allergy"}
+    same, other = ([*audit("dose"), ["v1", output, "ICU", "allergy", "Give"]] for output in "bc")
+    assert column("errors", by_openpyxl(same, notes)) == ["none", "dose", "allergy"]
+    assert places(refusal(by_openpyxl(other, notes))) == [(3, "column E")]
 
 
 def test_a_long_text_belongs_to_the_review_above():
