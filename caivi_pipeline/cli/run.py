@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from caivi_pipeline.cli.output import print_json, print_text, progress, tell
 
 if TYPE_CHECKING:
     from caivi_pipeline.orchestration.runtime.command import RunReport
+    from caivi_pipeline.orchestration.runtime.helper import Helper
     from caivi_pipeline.project.project import Project
 
 
@@ -25,17 +27,14 @@ def command(as_json: bool, folder: Path) -> None:
     Exits 1 while a refused file is in the inbox, after scoring the rest. With --json, prints the new scorecards.
     With a [cluster] table in caivi.toml, the releases are scored by `caivi worker`.
     """
+    with _helper() as helper:
+        project, report = _run(folder, helper)
+
     from caivi_pipeline.common.drops import ReleaseName
-    from caivi_pipeline.orchestration.runtime.command import run_project
-    from caivi_pipeline.orchestration.runtime.interrupts import interruptible
-    from caivi_pipeline.project.project import Project
     from caivi_pipeline.project.standing import standing_of
     from caivi_pipeline.report.terminal import overview_text
     from caivi_pipeline.store.entries import Published
 
-    project = Project(folder)
-    with progress("Looking at the inbox") as show, interruptible(show) as step:
-        report = run_project(project, step)
     published = {entry.name: entry.version for entry in report.entries if isinstance(entry, Published)}
     cards = [project.scorecard(name, published[name]) for name in sorted(published, key=ReleaseName.order)]
     for message in _news(project, report):
@@ -49,6 +48,24 @@ def command(as_json: bool, folder: Path) -> None:
         tell(f"\n{message}")
     if not report.succeeded:
         sys.exit(1)
+
+
+def _helper() -> AbstractContextManager["Helper | None"]:
+    """A small run waits for nothing as long as for Great Expectations, so it starts to load before anything else."""
+    from caivi_pipeline.orchestration.runs.suites import load_great_expectations
+    from caivi_pipeline.orchestration.runtime.helper import Helper
+
+    return nullcontext() if "great_expectations" in sys.modules else closing(Helper(load_great_expectations))
+
+
+def _run(folder: Path, helper: "Helper | None") -> tuple["Project", "RunReport"]:
+    from caivi_pipeline.orchestration.runtime.command import run_project
+    from caivi_pipeline.orchestration.runtime.interrupts import interruptible
+    from caivi_pipeline.project.project import Project
+
+    project = Project(folder)
+    with progress("Looking at the inbox") as show, interruptible(show) as step:
+        return project, run_project(project, step, helper)
 
 
 def _news(project: "Project", report: "RunReport") -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Gathering all that the live pages show."""
 
 import datetime as dt
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby, pairwise
@@ -10,6 +10,7 @@ from typing import NamedTuple
 from caivi_pipeline.common.drops import ReleaseName
 from caivi_pipeline.common.errors import ProfileError, RefusedError
 from caivi_pipeline.compare.stored import compare_standings
+from caivi_pipeline.gate.standing import Standing
 from caivi_pipeline.portfolio.order import oldest_first
 from caivi_pipeline.portfolio.release import Release, release_of
 from caivi_pipeline.project.events import ProjectEvents
@@ -44,11 +45,11 @@ class Portfolio:
         return [release for releases in self.tools.values() for release in releases]
 
 
-def portfolio_of(project: Project, today: dt.date) -> Portfolio:
+def portfolio_of(project: Project, standings: Iterable[Standing], today: dt.date) -> Portfolio:
     """Every release's standing, and each one's change from the release before."""
     tools = {
-        tool: oldest_first([release_of(project, name, today) for name in names])
-        for tool, names in groupby(project.releases(), key=lambda name: name.tool)
+        tool: oldest_first([release_of(project, standing) for standing in of_tool])
+        for tool, of_tool in groupby(standings, key=lambda standing: standing.name.tool)
     }
     for releases in tools.values():
         _compare_in_turn(project, releases)

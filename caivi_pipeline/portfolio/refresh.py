@@ -12,18 +12,19 @@ from caivi_pipeline.common.system import at_any_length
 from caivi_pipeline.common.version import __version__
 from caivi_pipeline.portfolio.gather import portfolio_of
 from caivi_pipeline.portfolio.page import pages_of
-from caivi_pipeline.project.pages import Stamp, Written, hash_of, portfolio_inputs, read_stamp, write_stamp
+from caivi_pipeline.project.pages import Stamp, Written, hash_of, read_stamp, write_stamp
 from caivi_pipeline.project.project import Project
+from caivi_pipeline.project.standing import Standings, standings_of
 from caivi_pipeline.store.files import locked, replace_file
 
 
-def refresh_portfolio(project: Project) -> None:
+def refresh_portfolio(project: Project) -> Standings:
     """Write the pages that changed, from the project as it stands, so that a slow writer never replaces newer ones."""
     with locked(project.folder, "portfolio"):
         with suppress(ProfileError):  # the pages say so, and none goes on saying "pass"
             project.rescan()
-        inputs, before, now = portfolio_inputs(project), read_stamp(project).pages, {}
-        for path, page in pages_of(portfolio_of(project, today())).items():
+        standings, before, now = standings_of(project), read_stamp(project).pages, {}
+        for path, page in pages_of(portfolio_of(project, standings.by_name.values(), today())).items():
             file = project.scorecards / path
             facts = sha256_of(msgspec.json.encode([page.facts, __version__], enc_hook=repr))
             if before.get(path) != Written(facts, hash_of(file)):
@@ -31,7 +32,8 @@ def refresh_portfolio(project: Project) -> None:
             now[path] = Written(facts, hash_of(file))
         for path in before.keys() - now.keys():  # of a release that left before it was ever scored
             system.remove(at_any_length(project.scorecards / path))
-        write_stamp(project, Stamp(inputs, now))
+        write_stamp(project, Stamp(standings.inputs, now))
+    return standings
 
 
 def refresh_portfolio_or_say_why(project: Project) -> str | None:

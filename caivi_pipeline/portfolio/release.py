@@ -10,7 +10,6 @@ from caivi_pipeline.common.errors import RefusedError
 from caivi_pipeline.compare.comparison import Comparison
 from caivi_pipeline.gate.standing import Standing
 from caivi_pipeline.project.project import Project
-from caivi_pipeline.project.standing import standing_of
 from caivi_pipeline.scorecard.types import Scorecard
 from caivi_pipeline.store.entries import Published
 
@@ -38,12 +37,9 @@ class Release:
         return bool(self.standing.card and self.standing.card.cri)
 
 
-def release_of(project: Project, name: ReleaseName, today: dt.date) -> Release:
+def release_of(project: Project, standing: Standing) -> Release:
     """A release, but for its comparison with the one before."""
-    try:
-        standing = standing_of(project, name)
-    except RefusedError as error:  # one damaged file must not hide the other releases
-        standing = Standing(name, None, today, gaps=[str(error)], signoffs=project.signoffs(name))
+    name = standing.name
     absence = "" if standing.card else _absence(project, name)
     release = Release(standing, project.versions(name), absence, project.spellings(name)[1:])
     if readings := project.readings(name):

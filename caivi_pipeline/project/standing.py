@@ -1,12 +1,13 @@
 """A release's standing, as its project is now."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
 import msgspec
 
 from caivi_pipeline.common.clock import today
 from caivi_pipeline.common.drops import ReleaseName
-from caivi_pipeline.common.errors import ProfileError
+from caivi_pipeline.common.errors import ProfileError, RefusedError
 from caivi_pipeline.common.names import name_key
 from caivi_pipeline.gate.neighbours import unclaimed_use
 from caivi_pipeline.gate.standing import Standing
@@ -15,6 +16,7 @@ from caivi_pipeline.profile.model import ToolDescription
 from caivi_pipeline.profile.vocabulary import DEFAULT_TOOL
 from caivi_pipeline.project.holds import holds_of, open_and_resolved
 from caivi_pipeline.project.owed import owed_of
+from caivi_pipeline.project.pages import portfolio_inputs
 from caivi_pipeline.project.project import Project
 from caivi_pipeline.project.staleness import evidence_gaps, project_gaps
 from caivi_pipeline.scorecard.grounds import Grounds
@@ -50,6 +52,28 @@ def standing_of(project: Project, name: ReleaseName, version: int | None = None)
         owed=owed_of(project, name),
         description=description,
     )
+
+
+class Standings(NamedTuple):
+    """Every release's standing, and the `portfolio_inputs` that they hold for."""
+
+    inputs: str
+    by_name: dict[ReleaseName, Standing]
+
+
+def standings_of(project: Project, known: Standings | None = None) -> Standings:
+    """All releases, as the pages and Dagster's checks show them. That is `known`, unless the project has moved on."""
+    inputs = portfolio_inputs(project)
+    if known and known.inputs == inputs:
+        return known
+    return Standings(inputs, {name: _even_if_damaged(project, name) for name in project.releases()})
+
+
+def _even_if_damaged(project: Project, name: ReleaseName) -> Standing:
+    try:
+        return standing_of(project, name)
+    except RefusedError as error:  # one damaged file must not hide the other releases
+        return Standing(name, None, today(), gaps=[str(error)], signoffs=project.signoffs(name))
 
 
 def standing_by_name(project: Project, release: str, tool: str | None = None) -> Standing:

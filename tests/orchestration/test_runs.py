@@ -313,12 +313,12 @@ def test_a_second_process_runs_the_suites_then_takes_whole_runs_and_may_die(proj
     monkeypatch.setattr(Launcher, "run_batch", run_batch)
     before = set(multiprocessing.active_children())
     with closing(helper.Helper(load_great_expectations)) as second:
-        assert drop_and_run("one.csv", "a") == {"run_suite"}
+        assert drop_and_run("one.csv", "a") == {"_validate"}
         monkeypatch.setattr(batches, "_FULL_BYTES", 2.2 * batches._RELEASE_BYTES)
-        assert drop_and_run("four.csv", "bcde") == {"_outcome", "run_suite"}
+        assert drop_and_run("four.csv", "bcde") == {"_outcome", "_validate"}
         (process,) = set(multiprocessing.active_children()) - before
         process.kill()
-        assert drop_and_run("more.csv", "fghi") == {"_outcome", "run_suite"}
+        assert drop_and_run("more.csv", "fghi") == {"_outcome", "_validate"}
     assert [card.version for card in project.current_scorecards()] == [1] * 9
 
 

@@ -1,4 +1,3 @@
-import dataclasses
 import datetime as dt
 
 import pytest
@@ -6,7 +5,7 @@ import pytest
 from caivi_pipeline.common.clock import today
 from caivi_pipeline.common.drops import ReleaseName
 from caivi_pipeline.gate.facts import Owed
-from caivi_pipeline.portfolio import refresh, release
+from caivi_pipeline.portfolio import refresh
 from caivi_pipeline.project import pages
 from caivi_pipeline.project.holds import resolve
 from caivi_pipeline.project.sign import sign
@@ -109,7 +108,7 @@ def test_what_does_not_fit_on_the_first_sheet_follows_it_in_full(name, page, tmp
 
 def test_it_says_who_is_late(page, tmp_path, monkeypatch):
     owed = [Owed("physician-1", 12, days_ago(3)), Owed("physician-2", 5, days_ago(-4))]
-    monkeypatch.setattr(release, "standing_of", lambda *given: dataclasses.replace(standing_of(*given), owed=owed))
+    monkeypatch.setattr("caivi_pipeline.project.standing.owed_of", lambda *_: owed)
     path = live(new_project(tmp_path, first=rows(400)))
     sheet = text_of(page, path, ".sheet")
     assert "cannot tell" in sheet

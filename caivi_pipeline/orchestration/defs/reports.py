@@ -59,7 +59,7 @@ def scorecard(context: dg.AssetExecutionContext, caivi: Caivi, **parts: Mapping[
     verdicts = [each for name in standings for each in checks.of_standing(partition_key(name), standings[name])]
     for key in (key for key in caivi.partitions if key not in caivi.current):
         context.add_asset_metadata({"summary": checks.NO_SCORECARD}, partition_key=key)
-        verdicts += checks.without_a_scorecard(key, checks.NO_SCORECARD)
+        verdicts += checks.without_a_scorecard(key)
     cards = {name: standing.card for name, standing in standings.items() if standing.card}
     version = dg.DataVersion(fingerprint([card.id for card in cards.values()]))
     add_metadata(context, {name: metadata.scorecard(caivi.project, standing) for name, standing in standings.items()})
@@ -84,8 +84,8 @@ def portfolio(context: dg.AssetExecutionContext, caivi: Caivi) -> dg.Materialize
     if trouble := send_alerts(project):
         context.log.warning(trouble)
         caivi.session.notes.append(trouble)
-    refresh_portfolio(project)
-    mirror(project, context.instance, context.run)
+    standings = refresh_portfolio(project)
+    mirror(project, context.instance, context.run, standings)
     current = current_inputs(project, project.current_releases())
     for table in kept_tables(project, own_models(project.folder)).values():
         if table.has_leftovers(current):

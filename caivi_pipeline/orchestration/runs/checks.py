@@ -6,7 +6,6 @@ from typing import Any
 
 import dagster as dg
 from dagster._core.definitions.asset_checks.asset_check_evaluation import AssetCheckEvaluationTargetMaterializationData
-from dagster._core.event_api import PartitionKeyFilter
 from dagster_shared.record import replace
 
 from caivi_pipeline.common.drops import path_in_project
@@ -49,9 +48,9 @@ def of_standing(partition: str, standing: Standing) -> list[Evaluation]:
     return [gate, evaluation(ALARM, partition, not standing.card.alarm.ringing, e_value=standing.card.alarm.e_value)]
 
 
-def without_a_scorecard(partition: str, why: str) -> list[Evaluation]:
+def without_a_scorecard(partition: str) -> list[Evaluation]:
     """The gate and the alarm, where there is nothing to judge."""
-    return [_gate(partition, "cannot tell", [why]), evaluation(ALARM, partition, False, is_warning=True)]
+    return [_gate(partition, "cannot tell", [NO_SCORECARD]), evaluation(ALARM, partition, False, is_warning=True)]
 
 
 def _gate(partition: str, verdict: str, reasons: Sequence[str]) -> Evaluation:
@@ -99,12 +98,17 @@ def _latest_materializations(
     return instance.fetch_materializations(wanted, limit=len(ids)).records if ids else []
 
 
-def report(instance: dg.DagsterInstance, evaluations: Iterable[Evaluation], origin: Origin) -> None:
+def report(instance: dg.DagsterInstance, evaluations: Sequence[Evaluation], origin: Origin) -> None:
     """Record the results that differ from what Dagster shows.
 
     Outside a run they get a record of their own, since Dagster can store only one runless result for a partition.
     """
-    changed = [each for each in evaluations if not _is_shown(instance, each)]
+    shown = _shown(instance, {each.asset_check_key for each in evaluations})
+    changed = [
+        each
+        for each in evaluations
+        if shown.get((each.asset_check_key, each.partition)) != (each.passed, each.metadata)
+    ]
     if not changed:
         return
     if isinstance(origin, dg.DagsterRun):
@@ -118,10 +122,13 @@ def report(instance: dg.DagsterInstance, evaluations: Iterable[Evaluation], orig
         instance.report_dagster_event(event, run.run_id)
 
 
-def _is_shown(instance: dg.DagsterInstance, wanted: Evaluation) -> bool:
-    history = instance.event_log_storage.get_asset_check_execution_history(
-        wanted.asset_check_key, limit=1, partition_filter=PartitionKeyFilter(key=wanted.partition)
-    )
-    # A check that a failed or cancelled run had planned has no result.
-    shown = history[0].evaluation if history and history[0].status.value != "PLANNED" else None
-    return shown is not None and (shown.passed, shown.metadata) == (wanted.passed, wanted.metadata)
+def _shown(
+    instance: dg.DagsterInstance, checks: set[dg.AssetCheckKey]
+) -> dict[tuple[dg.AssetCheckKey, str | None], tuple[bool, Mapping[str, Any]]]:
+    """The latest result of each check and partition. One that a failed or cancelled run had planned has none."""
+    storage = instance.event_log_storage
+    latest = [each.latest_check_event_storage_id for each in storage.get_asset_check_partition_info(list(checks))]
+    wanted = dg.EventRecordsFilter(dg.DagsterEventType.ASSET_CHECK_EVALUATION, storage_ids=latest)
+    records = storage.get_event_records(wanted) if latest else []
+    results = (record.event_log_entry.get_dagster_event().asset_check_evaluation_data for record in records)
+    return {(each.asset_check_key, each.partition): (each.passed, each.metadata) for each in results}

@@ -2,17 +2,19 @@
 
 import dagster as dg
 
-from caivi_pipeline.common.drops import ReleaseName
-from caivi_pipeline.common.errors import ProfileError, RefusedError
+from caivi_pipeline.common.errors import ProfileError
+from caivi_pipeline.gate.standing import Standing
 from caivi_pipeline.orchestration.runs import checks
 from caivi_pipeline.orchestration.runs.partitions import PARTITIONS, partition_key, sync_partitions
 from caivi_pipeline.project.due import record_checks
 from caivi_pipeline.project.project import Project
-from caivi_pipeline.project.standing import standing_of
+from caivi_pipeline.project.standing import Standings, standings_of
 
 
-def mirror(project: Project, instance: dg.DagsterInstance, origin: checks.Origin) -> None:
-    """Bring the checks and the partitions up to date."""
+def mirror(
+    project: Project, instance: dg.DagsterInstance, origin: checks.Origin, known: Standings | None = None
+) -> None:
+    """Bring the checks and the partitions up to date. `known` are standings that were just worked out."""
     try:
         evaluations = [checks.of_survey(project.survey)]
     except ProfileError:  # its aliases are not known, so the partitions stay as they are
@@ -22,21 +24,16 @@ def mirror(project: Project, instance: dg.DagsterInstance, origin: checks.Origin
         gone = set(keys) - set(map(partition_key, project.current_releases()))
     for key in gone:
         _mark_as_gone(instance, key)
-    names = {partition_key(name): name for name in project.releases()}
-    evaluations += [each for key in keys for each in _release_checks(project, key, names.get(key))]
+    standings = {partition_key(name): each for name, each in standings_of(project, known).by_name.items()}
+    evaluations += [each for key in keys for each in _release_checks(key, standings.get(key))]
     checks.report(instance, evaluations, origin)
     record_checks(project)
     if gone:
         sync_partitions(project, instance, drop=gone)
 
 
-def _release_checks(project: Project, key: str, name: ReleaseName | None) -> list[checks.Evaluation]:
-    if name is None:
-        return checks.without_a_scorecard(key, checks.NO_SCORECARD)
-    try:
-        return checks.of_standing(key, standing_of(project, name))
-    except RefusedError as error:  # one damaged file must not hide the other releases
-        return checks.without_a_scorecard(key, str(error))
+def _release_checks(key: str, standing: Standing | None) -> list[checks.Evaluation]:
+    return checks.of_standing(key, standing) if standing else checks.without_a_scorecard(key)
 
 
 def _mark_as_gone(instance: dg.DagsterInstance, key: str) -> None:

@@ -1,5 +1,6 @@
 """A model's YAML tests, run by Great Expectations. It is loaded for the first suite, which takes two seconds."""
 
+import operator
 import threading
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     import polars as pl
     from great_expectations.core.batch_definition import BatchDefinition
     from great_expectations.expectations.expectation import Expectation
+    from numpy.typing import NDArray
 
 _ONE_AT_A_TIME = threading.Lock()  # Great Expectations' context has one current batch
 
@@ -23,19 +25,40 @@ class SuiteResult(NamedTuple):
 
 
 SuiteRunner = Callable[[ModelDocs, Sequence["pl.DataFrame"], Sequence[str]], list[SuiteResult]]
+_Arrays = dict[str, "NDArray[Any]"]  # a table's columns
 
 
-def run_suite(docs: ModelDocs, tables: Sequence["pl.DataFrame"], classes: Sequence[str]) -> list[SuiteResult]:
+def run_suite(
+    docs: ModelDocs,
+    tables: Sequence["pl.DataFrame"],
+    classes: Sequence[str],
+    call: Callable[..., list[SuiteResult]] = operator.call,
+) -> list[SuiteResult]:
     """Test each release's table against the model's grain and expectations.
 
-    What holds for every row of all releases together holds for each release, so one pass usually settles it.
+    `call` can hand that to another process, which gets plain arrays and need not load polars.
+    """
+    return call(_validate, docs, [{column.name: _as_array(column) for column in table} for table in tables], classes)
+
+
+def _as_array(column: "pl.Series") -> "NDArray[Any]":
+    """pandas cannot tell whether two lists are the same, so they go in as text."""
+    import numpy as np
+
+    return np.array(list(map(repr, column.to_list())), object) if column.dtype.is_nested() else column.to_numpy()
+
+
+def _validate(docs: ModelDocs, tables: Sequence[_Arrays], classes: Sequence[str]) -> list[SuiteResult]:
+    """What holds for every row of all releases together holds for each release, so one pass usually settles it.
+
     The other expectations are run once for each release that differs in what they look at.
     """
-    import polars as pl
+    import numpy as np
 
     expectations = _expectations(docs)
     of_rows = [each for each in expectations if len(tables) == 1 or _is_of_each_row(each)]
-    settled = _passing(of_rows, pl.concat(tables), classes)
+    together = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+    settled = _passing(of_rows, together, classes)
     results = [SuiteResult(len(expectations), []) for _ in tables]
     for expectation in (each for each in expectations if each not in settled):
         passes: dict[str, bool] = {}
@@ -72,26 +95,22 @@ def _columns(expectation: "Expectation") -> list[str]:
     return [*filter(None, named), *(getattr(expectation, "column_list", None) or ())]
 
 
-def _seen_by(expectation: "Expectation", table: "pl.DataFrame") -> str:
-    columns = [table[name].to_list() for name in _columns(expectation) if name in table.columns]
-    return repr([table.height, columns])
+def _seen_by(expectation: "Expectation", table: _Arrays) -> str:
+    height = max(map(len, table.values()))
+    return repr([height, [table[name].tolist() for name in _columns(expectation) if name in table]])
 
 
-def _passing(expectations: list["Expectation"], table: "pl.DataFrame", classes: Sequence[str]) -> list["Expectation"]:
+def _passing(expectations: list["Expectation"], table: _Arrays, classes: Sequence[str]) -> list["Expectation"]:
     import pandas as pd  # type: ignore[import-untyped]
     from great_expectations import ExpectationSuite
 
     if not expectations:
         return []
-    # pandas cannot tell whether two lists are the same, so they go in as text.
-    frame = pd.DataFrame(
-        {each.name: list(map(repr, each.to_list())) if each.dtype.is_nested() else each.to_numpy() for each in table}
-    )
     numbered = [each.copy(update={"meta": {"place": place}}) for place, each in enumerate(expectations)]
     with _ONE_AT_A_TIME:
         validation = (
             _batches()
-            .get_batch({"dataframe": frame})
+            .get_batch({"dataframe": pd.DataFrame(table)})
             .validate(
                 ExpectationSuite(name="model", expectations=numbered),
                 expectation_parameters={"classes": list(classes)},

@@ -1,12 +1,9 @@
 """`caivi run`. Dagster is loaded only once something is due."""
 
-import sys
-from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
 from caivi_pipeline.common.errors import ProfileError
 from caivi_pipeline.orchestration.runs.session import Progress, Session
-from caivi_pipeline.orchestration.runs.suites import load_great_expectations
 from caivi_pipeline.orchestration.runtime.cluster.settings import cluster_of
 from caivi_pipeline.orchestration.runtime.helper import Helper
 from caivi_pipeline.project.due import INTAKE, SCORE, due
@@ -33,8 +30,8 @@ class RunReport:
         return not (self.failures or self.survey.refused or self.survey.inbox.unreadable)
 
 
-def run_project(project: Project, progress: Progress = lambda _: None) -> RunReport:
-    """Do whatever is due. Raises `ProfileError` on a broken profile."""
+def run_project(project: Project, progress: Progress = lambda _: None, helper: Helper | None = None) -> RunReport:
+    """Do whatever is due, with `helper` for the suites. Raises `ProfileError` on a broken profile."""
     project.make_folders()
     project.ledger.recover()
     known, session = len(project.entries), Session(project, progress)
@@ -46,15 +43,14 @@ def run_project(project: Project, progress: Progress = lambda _: None) -> RunRep
 
             show_the_broken_profile(project)
         raise
+    if helper and (cluster or not jobs & {INTAKE, SCORE}):
+        helper.close()
+        helper = None
     failures = []
     if jobs:
-        with ExitStack() as stack:
-            helper = None
-            if jobs & {INTAKE, SCORE} and not cluster and "great_expectations" not in sys.modules:
-                helper = stack.enter_context(closing(Helper(load_great_expectations)))
-            from caivi_pipeline.orchestration.runtime.launchers import run_what_is_due
+        from caivi_pipeline.orchestration.runtime.launchers import run_what_is_due
 
-            failures = run_what_is_due(session, cluster, helper)
+        failures = run_what_is_due(session, cluster, helper)
     failures += own_models(project.folder).faults
     if refusal := ProjectEvents(project).refusal:
         failures.append(f"{session.events_refusal or refusal}\nNo calibration is proposed until that is mended.")

@@ -1,8 +1,4 @@
-"""Dagster's SQLite event log, with its connections kept open.
-
-Dagster's own builds an engine, compiles the SQL and syncs the disk for every statement. A release's run makes
-hundreds of them, which would take longer than scoring it.
-"""
+"""Dagster's SQLite event log, made quick. A release's run writes hundreds of events and asks as many questions."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,23 +6,23 @@ from functools import cached_property
 from typing import Any
 
 import sqlalchemy as db
-from dagster import EventLogEntry
+from dagster import AssetKey, EventLogEntry, EventLogRecord, deserialize_value
 from dagster._core.events import ASSET_CHECK_EVENTS, ASSET_EVENTS
 from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage, SqlPollingEventWatcher
 from dagster._core.storage.event_log.schema import SqlEventLogStorageTable
 
-_BUSY_SECONDS = 60
+from caivi_pipeline.orchestration.runtime.sqlite import pooled_engine
+
 _INSERT_EVENTS = SqlEventLogStorageTable.insert().returning(SqlEventLogStorageTable.c.id, sort_by_parameter_order=True)
+_HAS_PARTITION = "select 1 from dynamic_partitions where partitions_def_name = ? and partition = ?"
 
 
 class PooledEventLog(ConsolidatedSqliteEventLogStorage):
-    """One database for all runs. A power cut may lose its last events, but cannot damage it."""
+    """The events of all runs, in one database."""
 
     @cached_property
     def _engine(self) -> db.Engine:
-        engine = db.create_engine(self._conn_string, max_overflow=-1, connect_args={"timeout": _BUSY_SECONDS})
-        db.event.listen(engine, "connect", lambda connection, _: connection.execute("pragma synchronous = normal"))
-        return engine
+        return pooled_engine(self._conn_string)
 
     @cached_property
     def _tables(self) -> list[str]:
@@ -62,7 +58,20 @@ class PooledEventLog(ConsolidatedSqliteEventLogStorage):
             if event.dagster_event_type in ASSET_CHECK_EVENTS:
                 self.store_asset_check_event(event, event_id)
 
-    def _has_asset_key_index_cols_on_connection(self, conn: db.Connection) -> bool:
+    def has_dynamic_partition(self, partitions_def_name: str, partition_key: str) -> bool:
+        """Dagster asks several times for each asset, and building its query takes longer than running it."""
+        with self._engine.connect() as connection:
+            return bool(connection.exec_driver_sql(_HAS_PARTITION, (partitions_def_name, partition_key)).all())
+
+    def _get_latest_materialization_records(self, raw_asset_rows: Any) -> dict[AssetKey, EventLogRecord | None]:
+        """Without Dagster's second query, for rows that only its early versions wrote."""
+        return {
+            key: deserialize_value(row["last_materialization"], EventLogRecord)
+            for row in raw_asset_rows
+            if row["last_materialization"] and (key := AssetKey.from_db_string(row["asset_key"]))
+        }
+
+    def _has_asset_key_col_on_connection(self, conn: db.Connection, column_name: str) -> bool:
         return True  # as in every database that this version of Dagster makes
 
     def has_table(self, table_name: str) -> bool:

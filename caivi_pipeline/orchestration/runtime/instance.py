@@ -47,8 +47,11 @@ def instance_settings(project: Project, home: Path) -> dict[str, Any]:
     """The dagster.yaml for the instance in `home`: where runs are recorded, and how they are launched."""
     if cluster := project_cluster(project):
         return shared_settings() | cluster_settings(project, cluster)
-    event_log = {"module": "caivi_pipeline.orchestration.runtime.event_log", "class": "PooledEventLog"}
-    return shared_settings() | {"event_log_storage": event_log | {"config": {"base_dir": str(home / "history")}}}
+    history = {"base_dir": str(home / "history")}
+    return shared_settings() | {
+        "run_storage": {"module": f"{__package__}.run_storage", "class": "PooledRunStorage", "config": history},
+        "event_log_storage": {"module": f"{__package__}.event_log", "class": "PooledEventLog", "config": history},
+    }
 
 
 def project_cluster(project: Project) -> Cluster | None:

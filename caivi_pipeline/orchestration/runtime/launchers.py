@@ -78,11 +78,12 @@ class _WithHelper(Launcher):
     ) -> None:
         super().__init__(definitions, instance, session, COMMAND_TAGS)
         self._helper = helper
-        session.run_suite, session.run_suite_elsewhere = self._run_suite, partial(helper.call, run_suite)
+        self._run_suite_elsewhere = partial(run_suite, call=helper.call)
+        session.run_suite, session.run_suite_elsewhere = self._run_suite, self._run_suite_elsewhere
 
     def _run_suite(self, *arguments: Any) -> list[SuiteResult]:
         try:
-            return self._helper.call(run_suite, *arguments)
+            return self._run_suite_elsewhere(*arguments)
         except BrokenProcessPool:
             return run_suite(*arguments)
 
