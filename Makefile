@@ -1,4 +1,4 @@
-# Needs only Python 3.11 or later. uv, which installs the locked packages, is fetched if it is not on the PATH.
+# Needs only Python 3.14. uv, which installs the locked packages, is fetched if it is not on the PATH.
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin

@@ -42,7 +42,7 @@ class Shape:
             "role": role,
             "setting": pl.Series(list(ACUITY)).gather(rng.binomial(3, 0.2, outputs)[output]),
             "errors": self._errors(rng, output),
-            "reviewed_at": np.datetime64("2026-01-01") + rng.integers(365, size=self.reviews),
+            "reviewed_at": np.datetime64("2026-01-01") + rng.integers(365, size=self.reviews).astype("timedelta64[D]"),
         }
         if self.clustered:  # sizes from 1 to a few hundred
             patient = (outputs / 6 * rng.random(outputs) ** 2).astype(int)

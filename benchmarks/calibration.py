@@ -28,12 +28,12 @@ class Truth(NamedTuple):
     intercept: np.ndarray
 
     @staticmethod
-    def the_defaults(random: np.random.Generator) -> "Truth":
+    def the_defaults(random: np.random.Generator) -> Truth:
         classes = Profile().classes
         return Truth(*np.array([(classes[name].harm, classes[name].intercept) for name in CLASSES]).T)
 
     @staticmethod
-    def off_the_defaults(random: np.random.Generator) -> "Truth":
+    def off_the_defaults(random: np.random.Generator) -> Truth:
         """Harm from 0.4 to 2.5 times its default, and interception within 0.2 of its own."""
         harm, intercept = Truth.the_defaults(random)
         return Truth(harm * 2.5 ** random.uniform(-1, 1, len(harm)), intercept + random.uniform(-0.2, 0.2, len(harm)))
@@ -51,7 +51,7 @@ def draw_events(truth: Truth, errors: int, vigilance: float, random: np.random.G
         "intercepted": intercepted,
         "harmed": harmed,
         "site": random.integers(5, size=errors),
-        "date": np.datetime64("2026-01-01") + random.integers(365, size=errors),
+        "date": np.datetime64("2026-01-01") + random.integers(365, size=errors).astype("timedelta64[D]"),
     }
     return pl.DataFrame(columns).with_row_index("output_id")
 

@@ -100,7 +100,7 @@ def going_bad(years: int, rng: np.random.Generator) -> Rows:
         streams = [draw_stream(study, np.where(np.arange(study.outputs) < 3008, 5, cri), rng) for _ in range(years)]
         row = {"CRI becomes": f"{cri}"}
         for months in (1, 2, 3):
-            end = np.datetime64("2027-01") + months
+            end = np.datetime64("2027-01") + np.timedelta64(months, "M")
             cards = scorecards([(stream, int(np.sum(stream.day < end))) for stream in streams])
             row[f"Month {months}"] = f"{np.mean([card.gate.verdict == 'pass' for card in cards]):.0%}"
         yield row

@@ -104,7 +104,8 @@ class Stream:
     @cached_property
     def day(self) -> np.ndarray | None:
         """The day on which each output was made."""
-        return FIRST_DAY + (self.arrives - 1) * self.study.days // self.study.outputs if self.study.days else None
+        days = (self.arrives - 1) * self.study.days // self.study.outputs
+        return FIRST_DAY + days.astype("timedelta64[D]") if self.study.days else None
 
     def reviews(self, time: int, release: int) -> pl.DataFrame:
         """What an audit file would hold by then, validated."""

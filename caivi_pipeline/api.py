@@ -65,7 +65,7 @@ def _is_path(audit: Audit) -> bool:
     return isinstance(audit, str | os.PathLike)
 
 
-def _read_all(audits: list[tuple[str, Audit]], profile: Profile, progress: Callable[[str], None]) -> list["Drop"]:
+def _read_all(audits: list[tuple[str, Audit]], profile: Profile, progress: Callable[[str], None]) -> list[Drop]:
     """Read every audit before refusing any, so that one attempt names all the faults.
 
     Python loads a library on one core, so there is work for the other: a lone file is hashed while polars loads, and

@@ -113,7 +113,7 @@ def write_definitions(book: Any, profile: Profile) -> None:
     for number, row in enumerate(rows):
         for position, text in enumerate(row):
             write_text(sheet, number, position, text, heading if number in (0, len(classes) + 2) else None)
-        fit_row(sheet, number, max(map(len, map(lines_of, row, _DEFINITION_WIDTHS)), default=0))
+        fit_row(sheet, number, max(map(len, map(lines_of, row, _DEFINITION_WIDTHS, strict=False)), default=0))
     sheet.fit_to_pages(1, 0)
 
 

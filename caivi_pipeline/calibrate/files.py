@@ -141,7 +141,7 @@ def _write_results(project: Project, events: ProjectEvents) -> Calibration | Ref
     try:
         result = calibrate_files(files_of(events), project.profile, project)
         proposed = proposal(result, project.folder / PROFILE_FILE)
-    except (StoreError, UnreadableError):
+    except StoreError, UnreadableError:
         raise  # no fault of the events, so it is tried again
     except RefusedError as refusal:
         events.clear()

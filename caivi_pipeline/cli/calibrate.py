@@ -91,7 +91,7 @@ def _name_of(path: Path, folder: Path) -> str:
     return name.encode(errors="backslashreplace").decode()
 
 
-def _project_files(project: "Project | None") -> dict[str, Path]:
+def _project_files(project: Project | None) -> dict[str, Path]:
     from caivi_pipeline.calibrate.files import files_of
     from caivi_pipeline.project.events import ProjectEvents
 

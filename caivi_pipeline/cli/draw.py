@@ -51,7 +51,7 @@ def command(
     double: float | None,
     due: dt.datetime | None,
     show: tuple[str, ...],
-    packet_format: "PacketFormat | None",
+    packet_format: PacketFormat | None,
     seed: str | None,
     reassign: str | None,
     rewrite: int | None,
@@ -92,7 +92,7 @@ def command(
         print_text(_as_text(outcome))
 
 
-def _as_data(outcome: "Outcome", seed: str | None) -> dict[str, object]:
+def _as_data(outcome: Outcome, seed: str | None) -> dict[str, object]:
     entry = outcome.entry
     return {
         "draw": entry and entry.draw,
@@ -105,7 +105,7 @@ def _as_data(outcome: "Outcome", seed: str | None) -> dict[str, object]:
     }
 
 
-def _as_text(outcome: "Outcome") -> str:
+def _as_text(outcome: Outcome) -> str:
     from caivi_pipeline.common.plurals import counted
     from caivi_pipeline.common.words import day, label, listed
 

@@ -81,8 +81,8 @@ def command(
 
 
 def _release_and_hold(
-    project: "Project", release: str | None, hold: str | None, tool: str | None
-) -> tuple["ReleaseName", str | None]:
+    project: Project, release: str | None, hold: str | None, tool: str | None
+) -> tuple[ReleaseName, str | None]:
     from caivi_pipeline.common.errors import RefusedError
     from caivi_pipeline.explain.holds import release_holding
 
@@ -96,7 +96,7 @@ def _release_and_hold(
     raise RefusedError(f"There is no hold {hold}. `caivi holds` lists them.")
 
 
-def _write_queue(project: "Project", disputes: "Explanation", file: Path, show: tuple[str, ...]) -> None:
+def _write_queue(project: Project, disputes: Explanation, file: Path, show: tuple[str, ...]) -> None:
     from caivi_pipeline.audit.texts import texts_of
     from caivi_pipeline.common.drops import ReleaseName
     from caivi_pipeline.common.plurals import counted

@@ -27,7 +27,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 tool_option = click.option("--tool", help="Needed only where two tools share the release's name.")
 
 
-def chosen_profile(config: Path | None, folder: Path) -> "Profile":
+def chosen_profile(config: Path | None, folder: Path) -> Profile:
     """The profile for a command that needs no project. Says which one it took."""
     from caivi_pipeline.common.errors import ProfileError
     from caivi_pipeline.profile import PROFILE_FILE, Profile, load_profile

@@ -76,13 +76,13 @@ def command(
 
 
 def _from_profile(
-    profile: "Profile",
+    profile: Profile,
     use: dict[str, float],
     setting: str | None,
     expect: float | None,
     points: float | None,
     start: float | None,
-) -> "Plan":
+) -> Plan:
     from msgspec.structs import replace
 
     from caivi_pipeline.plan.sizes import assumed_baseline, detection, expectation, plan
@@ -104,7 +104,7 @@ def _logged_use(folder: Path, tool: str | None) -> dict[str, float]:
     return latest_logged_use(Project(folder), tool) if (folder / PROFILE_FILE).exists() else {}
 
 
-def _declared_use(profile: "Profile", tool: str | None, *, needed: bool) -> dict[str, float]:
+def _declared_use(profile: Profile, tool: str | None, *, needed: bool) -> dict[str, float]:
     tools = list(profile.use) if tool is None else [tool]
     if needed and len(tools) > 1:
         raise RefusedError(
@@ -115,7 +115,7 @@ def _declared_use(profile: "Profile", tool: str | None, *, needed: bool) -> dict
 
 def _from_release(
     folder: Path, release: str, tool: str | None, setting: str | None, expect: float | None, points: float | None
-) -> "Plan":
+) -> Plan:
     from caivi_pipeline.plan.stored import plan_release
     from caivi_pipeline.project.project import Project
 
@@ -124,7 +124,7 @@ def _from_release(
     return plan_release(project, project.find(release, tool), setting=setting, points=points, expect=expect)
 
 
-def _setting(profile: "Profile", typed: str) -> str:
+def _setting(profile: Profile, typed: str) -> str:
     if name_key(typed) not in profile.setting_spellings:
         hint = suggestion(typed, profile.setting_spellings)
         raise RefusedError(f"There is no setting {typed}{hint}. The profile has {', '.join(profile.acuity)}.")

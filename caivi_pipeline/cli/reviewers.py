@@ -59,7 +59,7 @@ def command(release: str | None, tool: str | None, as_json: bool, folder: Path) 
         tell(gap)
 
 
-def _as_text(people: Sequence["ReviewerFigures"]) -> str:
+def _as_text(people: Sequence[ReviewerFigures]) -> str:
     from tabulate import tabulate
 
     from caivi_pipeline.common.words import short
@@ -74,7 +74,7 @@ def _as_text(people: Sequence["ReviewerFigures"]) -> str:
     return "\n\n".join([*blocks, _KEY]) if blocks else "Nobody has been given work or has reviewed anything."
 
 
-def _cells(person: "ReviewerFigures") -> list[str]:
+def _cells(person: ReviewerFigures) -> list[str]:
     counts = (person.assigned, person.returned, person.overdue, person.reviews)
     rates = (person.flag_rate, person.colleagues_flag_rate)
     return [

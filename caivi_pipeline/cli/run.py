@@ -50,7 +50,7 @@ def command(as_json: bool, folder: Path) -> None:
         sys.exit(1)
 
 
-def _helper() -> AbstractContextManager["Helper | None"]:
+def _helper() -> AbstractContextManager[Helper | None]:
     """A small run waits for nothing as long as for Great Expectations, so it starts to load before anything else."""
     from caivi_pipeline.orchestration.runs.suites import load_great_expectations
     from caivi_pipeline.orchestration.runtime.helper import Helper
@@ -58,7 +58,7 @@ def _helper() -> AbstractContextManager["Helper | None"]:
     return nullcontext() if "great_expectations" in sys.modules else closing(Helper(load_great_expectations))
 
 
-def _run(folder: Path, helper: "Helper | None") -> tuple["Project", "RunReport"]:
+def _run(folder: Path, helper: Helper | None) -> tuple[Project, RunReport]:
     from caivi_pipeline.orchestration.runtime.command import run_project
     from caivi_pipeline.orchestration.runtime.interrupts import interruptible
     from caivi_pipeline.project.project import Project
@@ -68,7 +68,7 @@ def _run(folder: Path, helper: "Helper | None") -> tuple["Project", "RunReport"]
         return project, run_project(project, step, helper)
 
 
-def _news(project: "Project", report: "RunReport") -> Iterator[str]:
+def _news(project: Project, report: RunReport) -> Iterator[str]:
     from caivi_pipeline.common.drops import shown_name
     from caivi_pipeline.common.plurals import counted
     from caivi_pipeline.common.words import left_out_line
@@ -95,7 +95,7 @@ def _news(project: "Project", report: "RunReport") -> Iterator[str]:
         )
 
 
-def _outcome(project: "Project", versions: int) -> str:
+def _outcome(project: Project, versions: int) -> str:
     from caivi_pipeline.common.plurals import counted
 
     if not project.entries:
@@ -103,7 +103,7 @@ def _outcome(project: "Project", versions: int) -> str:
     return f"{counted(versions, 'new version') if versions else 'No new version'}. Open {project.portfolio}"
 
 
-def _troubles(report: "RunReport") -> Iterator[str]:
+def _troubles(report: RunReport) -> Iterator[str]:
     from caivi_pipeline.common.drops import path_in_project, shown_name
 
     survey, details = report.survey, report.session.refusal_details

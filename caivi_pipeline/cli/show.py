@@ -35,7 +35,7 @@ def command(release: str | None, tool: str | None, version: int | None, as_json:
         _show_one(project, project.find(release, tool), version, as_json)
 
 
-def _show_one(project: "Project", name: "ReleaseName", version: int | None, as_json: bool) -> None:
+def _show_one(project: Project, name: ReleaseName, version: int | None, as_json: bool) -> None:
     import msgspec
 
     from caivi_pipeline.project.project import SCORECARD_PAGE, version_path
@@ -67,7 +67,7 @@ def _show_one(project: "Project", name: "ReleaseName", version: int | None, as_j
     print_text("\n".join([scorecard_text(standing), "", *signoff_lines(standing), *pages]))
 
 
-def _show_all(project: "Project", tool: str | None, as_json: bool) -> None:
+def _show_all(project: Project, tool: str | None, as_json: bool) -> None:
     from caivi_pipeline.project.staleness import project_gaps
     from caivi_pipeline.project.standing import standing_of
     from caivi_pipeline.report.terminal import overview_text

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 @json_option
 @project_option
 def command(
-    release: str, tool: str | None, version: int, by: str, decision: "Decision", note: str, as_json: bool, folder: Path
+    release: str, tool: str | None, version: int, by: str, decision: Decision, note: str, as_json: bool, folder: Path
 ) -> None:
     """Record a decision on one version of a scorecard.
 

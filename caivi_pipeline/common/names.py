@@ -63,7 +63,7 @@ def before_it_was_a_date(text: str) -> list[str]:
     dated = f"{text} 2000" if text[-1:].isalpha() else text.removesuffix(" 00:00:00")
     for form in _SPREADSHEET_DATES:
         with suppress(ValueError):
-            day = dt.datetime.strptime(dated, form).replace(tzinfo=dt.UTC)
+            day = dt.date.strptime(dated, form)
             pairs = sorted({f"{day.day}.{day.month}", f"{day.month}.{day.day}"})
             return [*pairs, *(f"{pair}.{day.year % 100}" for pair in pairs)]
     return []

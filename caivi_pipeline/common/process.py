@@ -24,7 +24,8 @@ def tune_process() -> None:
     # Short of memory, polars would spill rows to a temporary folder. Reviews belong in the store alone.
     os.environ["POLARS_OOC_MEMORY_BUDGET_FRACTION"] = "1000"
     # By default each of polars' threads has its own pool of memory, and asks the system for what another just freed.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{max(1, (os.cpu_count() or 1) // 2)},oversize_threshold:0")
+    pools = max(1, (os.process_cpu_count() or 1) // 2)
+    os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{pools},oversize_threshold:0")
     # glibc too asks afresh for each large block, until it has seen a larger one freed.
     bytes(_LARGE_BLOCK)
     # A thread that returns from polars would wait 5 ms each time for one that is importing.

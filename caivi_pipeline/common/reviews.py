@@ -50,4 +50,4 @@ class Drop:
     reading: Reading
     reviews: pl.DataFrame
     left_out: tuple[str, ...] = ()  # the unused headers of a file just read. They may be patient text: never store them
-    read_before: tuple["Drop", ...] = ()  # its earlier readings, oldest first, if the profile had it read again
+    read_before: tuple[Drop, ...] = ()  # its earlier readings, oldest first, if the profile had it read again

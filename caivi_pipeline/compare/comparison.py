@@ -34,7 +34,7 @@ class Difference(Record, frozen=True):
     clinicians_each: tuple[float, float]
     rests_on_mix: list[str]
 
-    def reversed(self) -> "Difference":
+    def reversed(self) -> Difference:
         """A - B."""
         moves = self.outputs and Moves(self.outputs.better, self.outputs.worse, self.outputs.same)
         return Difference(negated(self.cai), negated(self.cri), moves, self.clinicians_each[::-1], self.rests_on_mix)

@@ -76,7 +76,7 @@ class ScoredOutputs:
         weights = self.rows.group_by(column).agg(pl.col("weight").sum()).filter(pl.col("weight") > 0)
         return dict(weights.with_columns(pl.col("weight") / pl.col("weight").sum()).rows())
 
-    def weighted_to(self, other: "ScoredOutputs", column: str) -> Self:
+    def weighted_to(self, other: ScoredOutputs, column: str) -> Self:
         """The same outputs at another release's mix. A group that only the other has is taken as unreviewed."""
         own, wanted = self.mix(column), other.mix(column)
         factors = {group: wanted.get(group, 0.0) / share for group, share in own.items()}

@@ -54,7 +54,7 @@ def compare_standings(project: Project, before: Standing, after: Standing) -> Co
     return compare(before, after, _difference(project, before.scored, after.scored))
 
 
-def keep_outputs(project: Project, warehouse: "Warehouse", card: Scorecard) -> "ScoredOutputs":
+def keep_outputs(project: Project, warehouse: Warehouse, card: Scorecard) -> ScoredOutputs:
     """Cache what comparisons need of a release, while the warehouse that scored it is at hand."""
     from caivi_pipeline.compare.outputs import ScoredOutputs
 
@@ -64,7 +64,7 @@ def keep_outputs(project: Project, warehouse: "Warehouse", card: Scorecard) -> "
     return outputs
 
 
-def scored_outputs(project: Project, card: Scorecard) -> "ScoredOutputs":
+def scored_outputs(project: Project, card: Scorecard) -> ScoredOutputs:
     """A version's scored outputs, from the cache or else from its own drops and profile."""
     import polars as pl
 

@@ -36,8 +36,9 @@ def synthetic_events(seed: int, today: dt.date) -> pl.DataFrame:
     acuity = np.array([DEFAULT_ACUITY[setting] for setting in settings])
     intercepted = random.random(_OUTPUTS) < intercept[classes]
     harmed = ~intercepted & (random.random(_OUTPUTS) < harm[classes] * acuity)
+    days = np.sort(random.integers(_DAYS, size=_OUTPUTS)).astype("timedelta64[D]")
     columns = {
-        "date": np.datetime64(today - dt.timedelta(_DAYS)) + np.sort(random.integers(_DAYS, size=_OUTPUTS)),
+        "date": np.datetime64(today - dt.timedelta(_DAYS)) + days,
         "site": random.choice(_SITES, _OUTPUTS),
         "setting": settings,
         "class": np.array(list(_TRUTH))[classes],

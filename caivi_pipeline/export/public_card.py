@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import ROUND_DOWN, Context
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -12,8 +12,6 @@ from caivi_pipeline.common.figures import Alarm, Estimate, Kappa
 from caivi_pipeline.common.holds import Held
 from caivi_pipeline.export.small_groups import MONTH, SETTING, SMALLEST_SHOWN, Group
 from caivi_pipeline.scorecard.types import Agreement, Exposure, Gate, Misses, PairAgreement, Scorecard
-
-Figures = TypeVar("Figures")
 
 # The names of the release, and the figures of the whole audit.
 _AS_THEY_ARE = """
@@ -31,7 +29,7 @@ _PUBLIC_COPY = (
 def public_card(card: Scorecard, shown: Collection[Group]) -> Scorecard:
     """A scorecard with only the groups in `shown`. Its gate has no reasons yet."""
 
-    def kept(column: str, groups: Mapping[str, Figures]) -> dict[str, Figures]:
+    def kept[Figures](column: str, groups: Mapping[str, Figures]) -> dict[str, Figures]:
         return {name: figures for name, figures in groups.items() if (column, name) in shown}
 
     return Scorecard(

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from itertools import combinations
-from typing import TypeVar
 
 from caivi_pipeline.common.drops import ReleaseName
 from caivi_pipeline.common.hashing import fingerprint
@@ -19,8 +18,6 @@ from caivi_pipeline.common.names import (
 from caivi_pipeline.common.words import listed, short
 from caivi_pipeline.profile import ScoringProfile
 from caivi_pipeline.profile.vocabulary import DEFAULT_TOOL
-
-Name = TypeVar("Name")
 
 
 def look_alike_holds(names: Collection[ReleaseName]) -> dict[ReleaseName, list[Hold]]:
@@ -55,7 +52,7 @@ def look_alike_holds(names: Collection[ReleaseName]) -> dict[ReleaseName, list[H
     return dict(holds)
 
 
-def _alike(names: Iterable[Name], key: Callable[[Name], Hashable]) -> Iterator[tuple[Name, Name]]:
+def _alike[Name](names: Iterable[Name], key: Callable[[Name], Hashable]) -> Iterator[tuple[Name, Name]]:
     groups = defaultdict(list)
     for name in sorted(names, key=str):
         groups[key(name)].append(name)

@@ -62,7 +62,7 @@ class Standing(Facts):
         """What a pass is for, what it rests on, and what it assumes."""
         return list(grounds_for_passing(self, EVIDENCE_NEEDED))
 
-    def looked_less_hard(self, than: "Standing") -> list[Objection]:
+    def looked_less_hard(self, than: Standing) -> list[Objection]:
         """What this audit lacks more of than another. It finds fewer errors for that alone."""
         theirs = {(o.rule.name, what): size for o in than.objections for what, size in o.said.extent.items()}
         return [

@@ -62,7 +62,7 @@ def _reports(
 
 def _is_news(report: _Report, earlier: Sequence[_Report]) -> bool:
     """A second opinion is not news, but a person seldom reviews one output on two days. A labeller may."""
-    alike = [each for each in earlier if not any(map(_differ, each.of_output, report.of_output))]
+    alike = [each for each in earlier if not any(map(_differ, each.of_output, report.of_output, strict=True))]
     own = [each for each in alike if (each.reviewer, each.role) == (report.reviewer, report.role)]
     if own and report.role != AUTOMATIC:
         return all(_differ(each.day, report.day) for each in own)

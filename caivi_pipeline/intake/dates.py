@@ -151,5 +151,5 @@ def _day(text: str, numeric_forms: tuple[str, ...]) -> date | None:
     year_last = numeric_forms if plain.replace(" ", "").isdigit() else _NAMED_MONTH
     for form in _YEAR_FIRST if plain[:4].isdigit() else year_last:
         with suppress(ValueError):
-            return datetime.strptime(plain, form).replace(tzinfo=UTC).date()
+            return date.strptime(plain, form)
     return None

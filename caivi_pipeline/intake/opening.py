@@ -36,7 +36,7 @@ def refusing(name: str) -> Iterator[Faults]:
         return
     except FileRefusedError as error:
         refusal = error
-    except (MemoryError, ImportError):
+    except MemoryError, ImportError:
         raise  # the machine's fault, and not the file's
     except (Exception, pl.exceptions.PanicException) as error:
         if code := _system_error(error):

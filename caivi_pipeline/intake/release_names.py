@@ -63,7 +63,7 @@ class KnownNames:
     last_decimals: dict[tuple[str, str], int] = field(default_factory=dict)  # 10 for a tool's "1", once it has a 1.10
 
     @classmethod
-    def of(cls, names: Iterable[ReleaseName], aliases: Aliases) -> "KnownNames":
+    def of(cls, names: Iterable[ReleaseName], aliases: Aliases) -> KnownNames:
         """A name in `[aliases]` is known, whichever side it is on."""
         known = cls({*aliases.tool, *aliases.tool.values()}, {*aliases.release, *aliases.release.values()})
         for tool, release in names:

@@ -23,6 +23,6 @@ class Parsed(NamedTuple):
     rules: tuple[Rule, ...] = ()
     required: bool = False
 
-    def also(self, *rules: Rule) -> "Parsed":
+    def also(self, *rules: Rule) -> Parsed:
         """With more rules."""
         return self._replace(rules=(*self.rules, *rules))

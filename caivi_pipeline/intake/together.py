@@ -43,7 +43,7 @@ def small_file(path: Path, name: str, profile: Profile) -> SmallFile | None:
             return None
         content = path.read_bytes()
         text = content.decode("utf-8-sig").encode()
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         return None
     header, line_feed, _ = text.partition(b"\n")
     if not line_feed or b"\0" in text or header.lstrip()[:1] in b"[{<" or text.count(header.rstrip(b"\r")) > 1:

@@ -44,7 +44,7 @@ class Schedule(Section):
     def _is_a_zone(cls, timezone: str) -> str:
         try:
             ZoneInfo(timezone)
-        except (KeyError, ValueError, OSError):
+        except KeyError, ValueError, OSError:
             hint = suggestion(timezone, available_timezones())
             raise ValueError(f"{timezone} is not an IANA time zone such as America/Chicago{hint}") from None
         return timezone

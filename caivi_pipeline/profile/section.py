@@ -1,13 +1,11 @@
 """What every table of a profile has in common."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from caivi_pipeline.common.names import name_key, suggestion
-
-Value = TypeVar("Value")
 
 
 def _as_name(text: str) -> str:
@@ -17,7 +15,7 @@ def _as_name(text: str) -> str:
     return key
 
 
-def _with_names(table: Mapping[str, Value]) -> dict[str, Value]:
+def _with_names[Value](table: Mapping[str, Value]) -> dict[str, Value]:
     named = {_as_name(key): value for key, value in table.items()}
     if len(named) < len(table):
         raise ValueError("two names differ only in letter case or spacing")
@@ -29,7 +27,7 @@ Number = Annotated[float, Field(strict=True)]
 Probability = Annotated[Number, Field(ge=0, le=1)]
 Positive = Annotated[Number, Field(gt=0, le=1_000_000)]
 Name = Annotated[str, AfterValidator(_as_name)]
-ByName = Annotated[dict[str, Value], AfterValidator(_with_names)]
+type ByName[Value] = Annotated[dict[str, Value], AfterValidator(_with_names)]
 
 
 class Section(BaseModel):

@@ -131,5 +131,5 @@ def _note_unreadable(unreadable: dict[str, str], name: str, path: str, error: OS
 def _read_cache(cache: Path) -> dict[str, tuple[Signature, str]]:
     try:
         return msgspec.json.decode(cache.read_bytes(), type=dict[str, tuple[Signature, str]])
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}

@@ -56,12 +56,12 @@ class KeptTable:
             return not made_from.items() <= _fingerprints(current).items()
         return self.path.exists()
 
-    def read(self, releases: Sequence[Inputs]) -> "pl.DataFrame | None":
+    def read(self, releases: Sequence[Inputs]) -> pl.DataFrame | None:
         """The rows of some releases, if it has them all."""
         with locked(self._project.folder, WAREHOUSE_FOLDER):
             return None if self.lacks(releases) else self._rows_of(_fingerprints(releases))
 
-    def write(self, releases: Sequence[Inputs], rows: "pl.DataFrame") -> None:
+    def write(self, releases: Sequence[Inputs], rows: pl.DataFrame) -> None:
         """Replace the rows of some releases."""
         import polars as pl
 
@@ -86,14 +86,14 @@ class KeptTable:
         status = self.path.stat()
         return status.st_size, status.st_mtime_ns
 
-    def _rows_of(self, releases: Mapping[ReleaseName, str]) -> "pl.DataFrame":
+    def _rows_of(self, releases: Mapping[ReleaseName, str]) -> pl.DataFrame:
         import polars as pl
 
         names = pl.DataFrame(list(releases), dict.fromkeys(ReleaseName._fields, pl.String), orient="row")
         rows = pl.read_parquet(self.path.read_bytes())  # by its bytes, since polars would take [ in a path for a glob
         return rows.join(names, on=ReleaseName._fields, how="semi", maintain_order="left")
 
-    def _replace(self, rows: "pl.DataFrame", made_from: Mapping[ReleaseName, str]) -> None:
+    def _replace(self, rows: pl.DataFrame, made_from: Mapping[ReleaseName, str]) -> None:
         rows.write_parquet(content := io.BytesIO(), compression="snappy")
         replace_file(self.path, content.getvalue())
         stamp = _Stamp(self._definition, self._signature(), list(made_from.items()))

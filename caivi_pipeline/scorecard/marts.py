@@ -163,4 +163,4 @@ def _runs(rows: pl.DataFrame, *keys: str) -> Iterator[tuple[dict[str, Any], slic
     """Of rows that are sorted by some keys, the first with each value of those, and where all that have it lie."""
     starts = rows.select(pl.struct(*keys).is_first_distinct().arg_true()).to_series()
     ends = [*starts[1:], rows.height]
-    return zip(rows[starts].iter_rows(named=True), map(slice, starts, ends), strict=False)
+    return zip(rows[starts].iter_rows(named=True), map(slice, starts, ends, strict=False), strict=False)

@@ -94,4 +94,5 @@ class Stratified:
         return np.where(reviewed > 0, found / np.maximum(reviewed, 1), usual)
 
     def _places(self, rows: pl.DataFrame) -> Counts:
-        return np.searchsorted(self.rows["stratum_key"].to_numpy(), rows["stratum_key"].to_numpy())
+        places: Counts = np.searchsorted(self.rows["stratum_key"].to_numpy(), rows["stratum_key"].to_numpy())
+        return places

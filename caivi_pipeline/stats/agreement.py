@@ -1,7 +1,6 @@
 """How far reviewers agree beyond chance."""
 
 from functools import lru_cache
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from caivi_pipeline.stats.patterns import Patterns, Sample
 from caivi_pipeline.stats.rates import wilson
 
 Table = tuple[int, int, int, int]  # both, first only, second only, neither
-Cell = TypeVar("Cell", float, Draws)
 
 
 @lru_cache(maxsize=4096)
@@ -41,7 +39,7 @@ def cohens_kappa(table: Table, *, with_interval: bool = True) -> Kappa:
     return Kappa(kappa, max(-1.0, min(kappa, low)), min(1.0, max(kappa, high)), table, positive, None)
 
 
-def _kappa(both: Cell, first: Cell, second: Cell, neither: Cell) -> Cell:
+def _kappa[Cell: (float, Draws)](both: Cell, first: Cell, second: Cell, neither: Cell) -> Cell:
     chance = (both + first) * (first + neither) + (both + second) * (second + neither)
     return 2 * (both * neither - first * second) / chance
 

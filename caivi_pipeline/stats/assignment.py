@@ -3,9 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeVar
-
-Item = TypeVar("Item")
+from typing import NamedTuple
 
 
 class Member(NamedTuple):
@@ -35,7 +33,7 @@ def ticket(seed: str, output_id: str) -> str:
     return hashlib.sha256(f"{seed}\n{output_id}".encode()).hexdigest()
 
 
-def shuffled(by_name: Mapping[str, Item], seed: str) -> list[Item]:
+def shuffled[Item](by_name: Mapping[str, Item], seed: str) -> list[Item]:
     """Some things in the order of their names' tickets."""
     return [by_name[name] for name in sorted(by_name, key=lambda name: ticket(seed, name))]
 

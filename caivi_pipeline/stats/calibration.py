@@ -34,11 +34,11 @@ class Tally(NamedTuple):
     exposure: Floats  # acuity, summed over the errors that reached a patient and whose outcome is known
     harms: Floats
 
-    def summed(self, keys: Ints, size: int = 0) -> "Tally":
+    def summed(self, keys: Ints, size: int = 0) -> Tally:
         """The total for each key."""
         return Tally(*(_sum_by(keys, each, size) for each in self))
 
-    def at(self, keys: Ints) -> "Tally":
+    def at(self, keys: Ints) -> Tally:
         """The figures of these keys."""
         return Tally(*(each[keys] for each in self))
 
@@ -51,7 +51,7 @@ class Values:
     intercept: Floats
     vigilance: float
 
-    def at(self, keys: Ints) -> "Values":
+    def at(self, keys: Ints) -> Values:
         """The values of these classes."""
         return Values(self.harm[keys], self.intercept[keys], self.vigilance)
 

@@ -42,7 +42,7 @@ def reviews_to_pass(strata: Strata, units: Units, terms: Terms, *, steered: bool
         middle = math.sqrt(low * high)
         low, high = (low, middle) if would_pass(strata, grown(middle), terms) else (middle, high)
     enough = grown(high)
-    return math.ceil(enough.reviewed @ enough.copies)
+    return math.ceil(float(enough.reviewed @ enough.copies))
 
 
 def supposed_units(strata: Strata, reviews: Floats, *, error_rate: float = 0.0, error_risk: float = 0.0) -> Units:

@@ -12,7 +12,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import msgspec
 
@@ -30,7 +30,6 @@ LEDGER_FOLDER = f"{STORE_FOLDER}/ledger"
 REVIEWS_FOLDER = f"{STORE_FOLDER}/reviews"
 LOGS_FOLDER = f"{STORE_FOLDER}/usage"
 HEAD_FILE = f"{STORE_FOLDER}/head.json"
-AnEntry = TypeVar("AnEntry", bound=AnyEntry)
 
 
 class _Sealed(msgspec.Struct, forbid_unknown_fields=True):
@@ -84,7 +83,7 @@ def read_entry(project: Path, number: int, previous: str | None) -> tuple[AnyEnt
         entry = _ENTRY.decode(sealed.entry)
     except FileNotFoundError:
         raise StoreError(f"{path} is missing.") from None
-    except (msgspec.DecodeError, UnicodeDecodeError):
+    except msgspec.DecodeError, UnicodeDecodeError:
         raise StoreError(f"{path} was altered.") from None
     if entry.number != number or previous not in (None, entry.previous):
         raise StoreError(f"{path} does not follow {entry_path(number - 1)}: one of them was replaced.")
@@ -108,7 +107,7 @@ def read_head(project: Path) -> Head | None:
         head = msgspec.json.decode(content, type=Head)
     except FileNotFoundError:
         return None
-    except (msgspec.DecodeError, UnicodeDecodeError):
+    except msgspec.DecodeError, UnicodeDecodeError:
         raise StoreError(f"{HEAD_FILE} was altered.") from None
     if content != head.encode():
         raise StoreError(f"{HEAD_FILE} was altered.")
@@ -145,7 +144,7 @@ def _pending(project: Path, home: PurePosixPath, number: int) -> Path:
 def _account() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError, ImportError):
+    except KeyError, OSError, ImportError:
         return system.account_without_a_name()
 
 
@@ -187,7 +186,7 @@ class Ledger:
         with self.writing():
             pass
 
-    def append(self, entry: AnEntry, contents: Mapping[str, bytes] | None = None) -> AnEntry:
+    def append[AnEntry: AnyEntry](self, entry: AnEntry, contents: Mapping[str, bytes] | None = None) -> AnEntry:
         """Commit an entry, with `contents`: the files of one new folder, by their paths in the project."""
         assert self._writing, "append needs the lock"
         entry = msgspec.structs.replace(

@@ -289,7 +289,7 @@ def test_a_run_on_a_broken_profile_leaves_no_check_or_page_that_passes(project, 
 
 
 def test_a_second_process_runs_the_suites_then_takes_whole_runs_and_may_die(project, instance, monkeypatch):
-    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 2)
     called, has_a_batch = [], threading.Event()
 
     def call(self, function, *arguments, real=helper.Helper.call):

@@ -3,9 +3,6 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 
 def account_without_a_name() -> str:
@@ -37,7 +34,7 @@ def move_new(source: Path, target: Path) -> None:
     os.link(source, target)
 
 
-def patiently(action: Callable[[], Result]) -> Result:
+def patiently[Result](action: Callable[[], Result]) -> Result:
     """Do something to a file that another program may have open, which here is no obstacle."""
     return action()
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 assert sys.platform == "win32"
 
@@ -17,8 +17,6 @@ import win32api  # noqa: E402
 import win32con  # noqa: E402
 import win32file  # noqa: E402
 import win32security  # noqa: E402
-
-Result = TypeVar("Result")
 
 _ANY_LENGTH = "\\\\?\\"  # lifts the limit of 260 characters
 _SHARED = win32file.FILE_SHARE_READ | win32file.FILE_SHARE_WRITE | win32file.FILE_SHARE_DELETE
@@ -74,7 +72,7 @@ def move_new(source: Path, target: Path) -> None:
     _move(source, target, 0)
 
 
-def patiently(action: Callable[[], Result]) -> Result:
+def patiently[Result](action: Callable[[], Result]) -> Result:
     """A reader, a virus scanner or OneDrive may hold a file for a moment, and nobody can replace it meanwhile."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while time.monotonic() < deadline:

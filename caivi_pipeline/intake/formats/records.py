@@ -81,7 +81,7 @@ class _Records:
         if max(map(len, texts), default=0) <= limits.ROW_BYTES:
             with suppress(msgspec.DecodeError, RecursionError):
                 return list(map(_decode_record, texts))
-        return list(map(self._decoded, numbers, texts))
+        return list(map(self._decoded, numbers, texts, strict=True))
 
     def _decoded(self, number: int, text: bytes | msgspec.Raw) -> Record:
         if len(text) > limits.ROW_BYTES:

@@ -34,7 +34,7 @@ class _Sheet:
         names_columns = self.header.anchored and self.header.recognised > 1
         return has_rows and names_columns, names_columns, has_rows and is_table
 
-    def continues(self, other: "_Sheet") -> bool:
+    def continues(self, other: _Sheet) -> bool:
         """Whether it has rows like those of `other`, though its header is missing or different."""
         if self.grid.cells.width != other.grid.cells.width:
             return False

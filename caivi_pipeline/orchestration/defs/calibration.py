@@ -52,7 +52,7 @@ def calibration(caivi: Caivi) -> dg.MaterializeResult[None]:
     return dg.MaterializeResult(check_results=[*checks, _check(EVIDENCE_CHECK, True, nothing)])
 
 
-def _checks(result: "Calibration") -> list[dg.AssetCheckResult]:
+def _checks(result: Calibration) -> list[dg.AssetCheckResult]:
     from caivi_pipeline.calibrate import words
 
     better = result.validation is not None and result.validation.verdict == "better"
@@ -69,7 +69,7 @@ def _check(name: str, passed: bool, reasons: list[str]) -> dg.AssetCheckResult:
     return dg.AssetCheckResult(check_name=name, passed=passed, severity=severity, metadata=metadata)
 
 
-def _metadata(result: "Calibration", events: ProjectEvents) -> dict[str, Any]:
+def _metadata(result: Calibration, events: ProjectEvents) -> dict[str, Any]:
     from caivi_pipeline.calibrate import words
     from caivi_pipeline.calibrate.advice import headline
 

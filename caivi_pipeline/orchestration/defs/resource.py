@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property, wraps
-from typing import ParamSpec, TypeVar
 
 import dagster as dg
 
@@ -21,9 +20,6 @@ from caivi_pipeline.project.runs import record_run, run_lock
 from caivi_pipeline.project.scoring import Pinned
 from caivi_pipeline.project.staleness import Inputs, current_inputs
 from caivi_pipeline.warehouse.models import MODELS
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 
 @dataclass
@@ -80,7 +76,7 @@ class ProjectRun:
             self._suites[mart] = dict(zip(self.names, results, strict=True))
         return self._suites.get(mart, {})
 
-    def discreetly(self, work: Callable[[], Result]) -> Result:
+    def discreetly[Result](self, work: Callable[[], Result]) -> Result:
         """Make some work fail with words that may be logged. Dagster stores an error's message, and its causes'."""
         try:
             return work()
@@ -99,7 +95,7 @@ class ProjectRun:
 Caivi = dg.ResourceParam[ProjectRun]
 
 
-def discreet(step: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def discreet[**Arguments, Result](step: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Do a step, which takes the resource as `caivi`, discreetly."""
 
     @wraps(step)

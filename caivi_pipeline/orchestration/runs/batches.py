@@ -37,7 +37,7 @@ class Batch(NamedTuple):
         work = fingerprint([task.work for task in self.tasks])[:16]
         return {WORK_TAG: work} | partition_tags(list(map(partition_key, self.releases)))
 
-    def halves(self) -> list["Batch"]:
+    def halves(self) -> list[Batch]:
         """What to try after a failure, so that one release cannot keep the others from being scored."""
         middle = len(self.tasks) // 2
         return [Batch(self.tasks[:middle]), Batch(self.tasks[middle:])] if middle and self.job == SCORE else []

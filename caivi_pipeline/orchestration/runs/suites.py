@@ -24,13 +24,13 @@ class SuiteResult(NamedTuple):
     failed: list[str]
 
 
-SuiteRunner = Callable[[ModelDocs, Sequence["pl.DataFrame"], Sequence[str]], list[SuiteResult]]
-_Arrays = dict[str, "NDArray[Any]"]  # a table's columns
+type SuiteRunner = Callable[[ModelDocs, Sequence[pl.DataFrame], Sequence[str]], list[SuiteResult]]
+type _Arrays = dict[str, NDArray[Any]]  # a table's columns
 
 
 def run_suite(
     docs: ModelDocs,
-    tables: Sequence["pl.DataFrame"],
+    tables: Sequence[pl.DataFrame],
     classes: Sequence[str],
     call: Callable[..., list[SuiteResult]] = operator.call,
 ) -> list[SuiteResult]:
@@ -41,7 +41,7 @@ def run_suite(
     return call(_validate, docs, [{column.name: _as_array(column) for column in table} for table in tables], classes)
 
 
-def _as_array(column: "pl.Series") -> "NDArray[Any]":
+def _as_array(column: pl.Series) -> NDArray[Any]:
     """pandas cannot tell whether two lists are the same, so they go in as text."""
     import numpy as np
 
@@ -75,7 +75,7 @@ def load_great_expectations() -> None:
     _batches()
 
 
-def _expectations(docs: ModelDocs) -> list["Expectation"]:
+def _expectations(docs: ModelDocs) -> list[Expectation]:
     from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 
     tests = [test for mapping in docs.tests for test in mapping.items()]
@@ -86,21 +86,21 @@ def _expectations(docs: ModelDocs) -> list["Expectation"]:
     return [ExpectationConfiguration(type=kind, kwargs=kwargs).to_domain_obj() for kind, kwargs in tests]
 
 
-def _is_of_each_row(expectation: "Expectation") -> bool:
+def _is_of_each_row(expectation: Expectation) -> bool:
     return getattr(expectation, "mostly", None) == 1  # only those that judge row by row have it
 
 
-def _columns(expectation: "Expectation") -> list[str]:
+def _columns(expectation: Expectation) -> list[str]:
     named = [getattr(expectation, key, None) for key in ("column", "column_A", "column_B")]
     return [*filter(None, named), *(getattr(expectation, "column_list", None) or ())]
 
 
-def _seen_by(expectation: "Expectation", table: _Arrays) -> str:
+def _seen_by(expectation: Expectation, table: _Arrays) -> str:
     height = max(map(len, table.values()))
     return repr([height, [table[name].tolist() for name in _columns(expectation) if name in table]])
 
 
-def _passing(expectations: list["Expectation"], table: _Arrays, classes: Sequence[str]) -> list["Expectation"]:
+def _passing(expectations: list[Expectation], table: _Arrays, classes: Sequence[str]) -> list[Expectation]:
     import pandas as pd  # type: ignore[import-untyped]
     from great_expectations import ExpectationSuite
 
@@ -122,7 +122,7 @@ def _passing(expectations: list["Expectation"], table: _Arrays, classes: Sequenc
 
 
 @cache
-def _batches() -> "BatchDefinition[Any]":
+def _batches() -> BatchDefinition[Any]:
     import great_expectations as gx
     from great_expectations.data_context.types.base import (
         DataContextConfig,

@@ -26,7 +26,7 @@ _WAITING = (dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTING)
 
 
 @contextmanager
-def dispatcher(definitions: dg.Definitions, session: Session, cluster: Cluster) -> Iterator["Dispatcher"]:
+def dispatcher(definitions: dg.Definitions, session: Session, cluster: Cluster) -> Iterator[Dispatcher]:
     """Refuses unless both servers answer and a worker listens."""
     with reaching_postgres(cluster), open_instance(session.project) as instance:
         keep_connections(instance)

@@ -8,11 +8,9 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import Any
 
 from caivi_pipeline.common.process import tune_process
-
-Result = TypeVar("Result")
 
 
 class Helper:
@@ -25,7 +23,7 @@ class Helper:
         self._pool = ProcessPoolExecutor(1, spawn, _prepare, (theirs,))
         self._pool.submit(warm_up)
 
-    def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+    def call[Result](self, function: Callable[..., Result], *arguments: Any) -> Result:
         """Wait for it to do some work. Raises `BrokenProcessPool` if it has died."""
         return self._pool.submit(function, *arguments).result()
 

@@ -89,7 +89,7 @@ class _WithHelper(Launcher):
 
     def run_tasks(self, tasks: Sequence[Task]) -> Failures:
         queue = deque(self.batches(tasks))
-        if tasks[0].job != SCORE or len(queue) < 2 or os.cpu_count() == 1:
+        if tasks[0].job != SCORE or len(queue) < 2 or os.process_cpu_count() == 1:
             return _drain(queue, self.run_batch)
         beside = ThreadPoolExecutor(1)
         theirs = beside.submit(self._drain_on_the_helper, queue)
