@@ -14,8 +14,8 @@ from caivi_pipeline.orchestration.runs.mirror import mirror
 from caivi_pipeline.orchestration.runs.suites import run_suite
 from caivi_pipeline.orchestration.runtime.instance import prepare_home
 from caivi_pipeline.project.standing import standings_of
-from caivi_pipeline.warehouse.models import ModelDocs
-from tests.orchestration.history import PARTITION, gate_check
+from caivi_pipeline.warehouse.models import MODELS, ModelDocs
+from tests.orchestration.history import PARTITION, gate_check, metadata
 from tests.project.projects import caivi, save
 from tests.support import row, rows
 
@@ -79,3 +79,10 @@ def test_another_process_runs_a_suite_without_polars():
     tables = [pl.DataFrame({"key": [1, 1], "lists": [[1], second]}) for second in ([2], [1])]
     results = run_suite(ModelDocs(grain=["key", "lists"]), tables, [], call)
     assert [bool(result.failed) for result in results] == [False, True]
+
+
+def test_the_latest_record_of_a_model_has_its_columns_after_a_run_of_many_releases(project, instance):
+    save(project, "first.csv", [each for release in "abcdefghijkl" for each in rows(3, release=release)])
+    caivi(project, "run")
+    for model in MODELS:
+        assert metadata(instance, model)["dagster/column_schema"].columns

@@ -73,8 +73,13 @@ def columns(model: Model, types: Mapping[str, object]) -> Metadata:
     return {"dagster/column_schema": dg.TableSchema(schema)}
 
 
-def model_sizes(warehouse: Warehouse, models: Sequence[Model]) -> dict[str, dict[ReleaseName, Metadata]]:
-    """Each release's rows in some built models. A row that is held once for many outputs counts once for each."""
+def of_models(
+    warehouse: Warehouse, models: Sequence[Model], *, latest: ReleaseName
+) -> dict[str, dict[ReleaseName, Metadata]]:
+    """Each release's rows in some built models. A row that is held once for many outputs counts once for each.
+
+    The columns are long, and the UI reads only those that were recorded last, so `latest` alone has them.
+    """
     types = {model.name: warehouse.columns(model.name) for model in models}
     grouped = {table for table in types if "history_key" in types[table]}
     selects = [(_SIZES_BY_HISTORY if model.name in grouped else _SIZES).format(model=model.name) for model in models]
@@ -88,7 +93,7 @@ def model_sizes(warehouse: Warehouse, models: Sequence[Model]) -> dict[str, dict
             sizes[name] = {"dagster/row_count": rows} | ({"distinct_rows": held} if model.name in grouped else {})
         named = dict.fromkeys(ReleaseName._fields, "VARCHAR") | types[model.name]
         named.pop("release_key", None)
-        sizes[warehouse.releases[-1]] |= columns(model, named)  # they are long, and the UI reads only the latest
+        sizes[latest] |= columns(model, named)
         return sizes
 
     return {model.name: sizes_of(model) for model in models}

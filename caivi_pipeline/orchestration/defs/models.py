@@ -11,7 +11,15 @@ from caivi_pipeline.common.drops import ReleaseName
 from caivi_pipeline.common.errors import RefusedError
 from caivi_pipeline.orchestration.defs import metadata
 from caivi_pipeline.orchestration.defs.resource import Caivi, ProjectRun, discreet
-from caivi_pipeline.orchestration.defs.values import IO_MANAGER, Events, Table, add_metadata, release_check, with_checks
+from caivi_pipeline.orchestration.defs.values import (
+    IO_MANAGER,
+    Events,
+    Table,
+    add_metadata,
+    recorded_last,
+    release_check,
+    with_checks,
+)
 from caivi_pipeline.orchestration.runs.checks import SUITE_NAME, Evaluation, bullets, evaluation
 from caivi_pipeline.orchestration.runs.partitions import RELEASES, partition_key
 from caivi_pipeline.orchestration.runs.suites import SuiteResult
@@ -68,8 +76,9 @@ def _build(context: dg.AssetExecutionContext, caivi: ProjectRun, models: Sequenc
         caivi.pinned.warehouse.build(model.name)
         if model.name in MARTS and (elsewhere := caivi.session.run_suite_elsewhere):
             beside.submit(caivi.suite, model.name, elsewhere)  # one that gives no result is run again here
-    for name, sizes in metadata.model_sizes(caivi.pinned.warehouse, models).items():
-        add_metadata(context, sizes, asset=name)
+    latest = recorded_last(context, caivi)
+    for name, by_release in metadata.of_models(caivi.pinned.warehouse, models, latest=latest).items():
+        add_metadata(context, by_release, asset=name)
 
 
 def _tested(context: dg.AssetExecutionContext, caivi: ProjectRun, models: Sequence[Model]) -> Events:

@@ -8,6 +8,7 @@ from typing import Any
 import dagster as dg
 import polars as pl
 from dagster._core.execution.context.metadata_logging import AssetMetadataHandle, OutputMetadataAccumulator
+from dagster._core.execution.plan.outputs import StepOutputHandle
 
 from caivi_pipeline.common.drops import ReleaseName
 from caivi_pipeline.orchestration.defs.resource import ProjectRun
@@ -60,6 +61,14 @@ def add_metadata(
     for name, own in metadata.items():
         known[AssetMetadataHandle(asset_key=key, partition_key=partition_key(name))] = own
     step._metadata_accumulator = OutputMetadataAccumulator(per_output_metadata=known)
+
+
+def recorded_last(context: dg.AssetExecutionContext, caivi: ProjectRun) -> ReleaseName:
+    """The release that the UI will show as an asset's latest. Dagster records a run's partitions in a set's order."""
+    step = context.get_step_execution_context()
+    output = context.assets_def.get_output_name_for_asset_key(min(context.selected_asset_keys))
+    keys = step.get_output_context(StepOutputHandle(step.step.key, output)).asset_partition_keys
+    return next(caivi.current[key].name for key in reversed(keys) if key in caivi.current)
 
 
 def with_checks(
