@@ -17,6 +17,7 @@ from caivi_pipeline.audit.texts import texts_of
 from caivi_pipeline.common.drops import ReleaseName, shown_name
 from caivi_pipeline.common.errors import RefusedError
 from caivi_pipeline.common.plurals import counted
+from caivi_pipeline.common.system import exists
 from caivi_pipeline.profile import Profile
 from caivi_pipeline.project.project import Project
 from caivi_pipeline.project.staleness import current_inputs
@@ -113,7 +114,7 @@ def _rewritten(project: Project, entry: Drawn, owed: Sequence[Assignment], reque
     notes: list[str] = []
     contents, file_names = _written(project, asked, read_terms(project.folder, entry), owed, notes)
     folder = outbox.draw_folder(project, entry)
-    lost = [file for file in contents if not (folder / file).exists()]
+    lost = [file for file in contents if not exists(folder / file)]
     for file in lost:
         files.create_file(folder / file, contents[file], files.EDITABLE)
     paths = {who: folder / file for who, file in file_names.items() if file in lost}

@@ -6,7 +6,7 @@ from pathlib import Path
 from caivi_pipeline.common.drops import OUTBOX_FOLDER
 from caivi_pipeline.common.errors import RefusedError
 from caivi_pipeline.common.hashing import fingerprint
-from caivi_pipeline.common.system import sync_folder
+from caivi_pipeline.common.system import exists, sync_folder
 from caivi_pipeline.project.project import Project
 from caivi_pipeline.store import files
 from caivi_pipeline.store.entries import Drawn
@@ -22,7 +22,7 @@ def draw_folder(project: Project, draw: Drawn) -> Path:
 
 def stage(project: Project, draw: Drawn, contents: Mapping[str, bytes]) -> None:
     """Write a draw's files out of sight. The caller holds the lock on drawing."""
-    if (home := draw_folder(project, draw)).exists():
+    if exists(home := draw_folder(project, draw)):
         raise RefusedError(f"{home} is there, but the ledger has no such draw. Move it away, and draw again.")
     pending = _pending(project, draw)
     files.make_folder(pending)
@@ -35,7 +35,7 @@ def settle(project: Project) -> None:
     """Move into place the staged files of a draw that the ledger has, and discard those of one that it has not."""
     homes = {_pending(project, each): draw_folder(project, each) for each in project.entries if isinstance(each, Drawn)}
     for pending in list((project.folder / OUTBOX_FOLDER).glob(f"{_PENDING}*")):
-        if pending in homes and not homes[pending].exists():
+        if pending in homes and not exists(homes[pending]):
             files.move_folder(pending, homes[pending])
         else:
             files.remove_folder(pending)

@@ -16,6 +16,7 @@ from caivi_pipeline.calibrate.types import Calibration
 from caivi_pipeline.calibrate.words import proposal_heading
 from caivi_pipeline.common.drops import ReleaseName
 from caivi_pipeline.common.errors import RefusedError, all_of
+from caivi_pipeline.common.system import exists
 from caivi_pipeline.export.write import check_destination
 from caivi_pipeline.intake.events import read_events
 from caivi_pipeline.intake.faults import UnreadableError
@@ -112,9 +113,7 @@ def proposal(result: Calibration, profile_file: Path | None) -> bytes:
 
 def check_output(path: Path, suffixes: Sequence[str], folder: Path, inputs: Iterable[Path]) -> None:
     """Refuse a path that is an input, a project's profile or among its records, however links lead there."""
-    same = [
-        each for each in (folder / PROFILE_FILE, *inputs) if path.exists() and each.exists() and path.samefile(each)
-    ]
+    same = [each for each in (folder / PROFILE_FILE, *inputs) if exists(path) and exists(each) and path.samefile(each)]
     if same or PROFILE_FILE in (path.name.lower(), path.resolve().name.lower()):
         raise RefusedError(f"{path} is a profile in force or an input, which calibration never changes. Name another.")
     if path.suffix.lower() not in suffixes:
@@ -127,9 +126,9 @@ def refresh_calibration(project: Project, *, quiet_seconds: float = 0) -> Calibr
     with locked(project.folder, "calibration"):
         project.refresh()
         events = ProjectEvents(project, quiet_seconds=quiet_seconds)
-        before = events.report.exists(), events.refusal
+        before = exists(events.report), events.refusal
         outcome = _write_results(project, events)
-    if (events.report.exists(), events.refusal) != before:  # the portfolio shows both
+    if (exists(events.report), events.refusal) != before:  # the portfolio shows both
         refresh_portfolio(project)
     return outcome
 

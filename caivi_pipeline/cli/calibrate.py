@@ -7,6 +7,7 @@ import click
 
 from caivi_pipeline.cli.options import chosen_profile, config_option, json_option, project_option
 from caivi_pipeline.cli.output import print_json, print_text, progress, tell
+from caivi_pipeline.common.system import exists
 
 if TYPE_CHECKING:
     from caivi_pipeline.project.project import Project
@@ -58,7 +59,7 @@ def command(
         from caivi_pipeline.profile import PROFILE_FILE
         from caivi_pipeline.project.project import Project
 
-        in_force = folder / PROFILE_FILE if (folder / PROFILE_FILE).exists() else None
+        in_force = folder / PROFILE_FILE if exists(folder / PROFILE_FILE) else None
         project = Project(folder) if in_force or release is not None or tool is not None else None
         named = {_name_of(path, folder): path for path in files} or _project_files(project)
         for path, suffixes in ((output, [".toml"]), (report, [".html", ".htm"])):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from caivi_pipeline.cli.output import tell
+from caivi_pipeline.common.system import exists
 
 if TYPE_CHECKING:
     from caivi_pipeline.profile import Profile
@@ -33,7 +34,7 @@ def chosen_profile(config: Path | None, folder: Path) -> Profile:
     from caivi_pipeline.profile import PROFILE_FILE, Profile, load_profile
 
     path = config or folder / PROFILE_FILE
-    if config or path.exists():
+    if config or path.is_symlink() or exists(path):  # a link may lead to a share that is down
         profile = load_profile(path)
         tell(f"Profile: {path}")
         return profile

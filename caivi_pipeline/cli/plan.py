@@ -9,6 +9,7 @@ from caivi_pipeline.cli.options import chosen_profile, config_option, json_optio
 from caivi_pipeline.cli.output import print_json, print_text
 from caivi_pipeline.common.errors import RefusedError
 from caivi_pipeline.common.names import name_key, suggestion
+from caivi_pipeline.common.system import exists
 
 if TYPE_CHECKING:
     from caivi_pipeline.plan.sizes import Plan
@@ -101,7 +102,7 @@ def _logged_use(folder: Path, tool: str | None) -> dict[str, float]:
     from caivi_pipeline.profile import PROFILE_FILE
     from caivi_pipeline.project.project import Project
 
-    return latest_logged_use(Project(folder), tool) if (folder / PROFILE_FILE).exists() else {}
+    return latest_logged_use(Project(folder), tool) if exists(folder / PROFILE_FILE) else {}
 
 
 def _declared_use(profile: Profile, tool: str | None, *, needed: bool) -> dict[str, float]:

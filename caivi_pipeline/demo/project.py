@@ -8,6 +8,7 @@ import polars as pl
 from caivi_pipeline.common import clock
 from caivi_pipeline.common.drops import ReleaseName
 from caivi_pipeline.common.errors import RefusedError
+from caivi_pipeline.common.system import exists
 from caivi_pipeline.demo.audit import SCRIBE, synthetic_audits
 from caivi_pipeline.demo.events import EVENTS_FILE, EVENTS_PROFILE, synthetic_events
 from caivi_pipeline.demo.loop import ROSTER, returned_packets, synthetic_log
@@ -35,9 +36,9 @@ def demo_project(folder: Path) -> Project:
 
     It has some history, and files that wait for a run.
     """
-    if (folder / _NOTICE_FILE).exists():
+    if exists(folder / _NOTICE_FILE):
         return Project(folder)
-    if folder.exists() and any(folder.iterdir()):
+    if exists(folder) and any(folder.iterdir()):
         raise RefusedError(f"{folder} is not empty. Name a new folder, so that synthetic data stays apart from yours.")
     project, today = Project.create(folder), clock.today()
     with (project.folder / PROFILE_FILE).open("a", encoding="utf-8") as profile:

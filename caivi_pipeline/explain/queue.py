@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from caivi_pipeline.common.errors import RefusedError
+from caivi_pipeline.common.system import exists
 from caivi_pipeline.explain.queue_sheet import adjudication_queue
 from caivi_pipeline.explain.types import Explanation
 from caivi_pipeline.intake.reading import read_audit
@@ -15,7 +16,7 @@ from caivi_pipeline.store.files import EDITABLE, write_synced
 def write_queue(disputes: Explanation, profile: Profile, file: Path, texts: Mapping[str, Mapping[str, str]]) -> None:
     """Raises `RefusedError` if the file exists, or if a [[source]] would read it as some other layout."""
     earlier = {Path(row.file).name for each in disputes.outputs for row in each.rows if row.role == ADJUDICATOR}
-    if file.name in earlier and not file.exists():  # it would be a second save, which settles nothing new
+    if file.name in earlier and not exists(file):  # it would be a second save, which settles nothing new
         raise RefusedError(f"Some of these outputs were adjudicated in a {file.name} before. Choose another name.")
     try:
         write_synced(file, adjudication_queue(disputes, profile, texts), EDITABLE)

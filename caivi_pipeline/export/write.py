@@ -6,7 +6,7 @@ from pathlib import Path
 from caivi_pipeline.common.drops import INBOX_FOLDER, OUTBOX_FOLDER, USAGE_FOLDER, ReleaseName
 from caivi_pipeline.common.errors import RefusedError
 from caivi_pipeline.common.spreadsheets import as_csv
-from caivi_pipeline.common.system import reason
+from caivi_pipeline.common.system import exists, reason
 from caivi_pipeline.export import table
 from caivi_pipeline.export.chai import applied_model_card
 from caivi_pipeline.export.details import detail_tables
@@ -85,8 +85,8 @@ def _check_format(suffix: str, releases: int) -> None:
 
 def check_destination(project: Path, path: Path) -> None:
     """Refuse a path among the audits or the record, of this project or of another, however links lead there."""
-    own = [folder for name in _PROJECT_FOLDERS if (folder := project / name).exists()]
+    own = [folder for name in _PROJECT_FOLDERS if exists(folder := project / name)]
     for folder in {*path.resolve().parents, *(path.parent.resolve() / path.name).parents}:
-        of_a_project = folder.name.lower() in _PROJECT_FOLDERS and (folder.parent / PROFILE_FILE).exists()
-        if of_a_project or (folder.exists() and any(map(folder.samefile, own))):
+        of_a_project = folder.name.lower() in _PROJECT_FOLDERS and exists(folder.parent / PROFILE_FILE)
+        if of_a_project or (exists(folder) and any(map(folder.samefile, own))):
             raise RefusedError(f"{path} is in {folder}, which holds a project's audits or record. Write it elsewhere.")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from caivi_pipeline.common.drops import ReleaseName
 from caivi_pipeline.common.errors import ProfileError, RefusedError
+from caivi_pipeline.common.system import exists
 from caivi_pipeline.compare.stored import compare_standings
 from caivi_pipeline.gate.standing import Standing
 from caivi_pipeline.portfolio.order import oldest_first
@@ -62,7 +63,7 @@ def portfolio_of(project: Project, standings: Iterable[Standing], today: dt.date
     with suppress(ProfileError):  # the gaps report it
         refused = [*project.survey.refused, *project.survey.refused_and_gone]
         events = ProjectEvents(project)
-        events_refusal, has_calibration = events.refusal, events.report.exists()
+        events_refusal, has_calibration = events.refusal, exists(events.report)
     return Portfolio(today, tools, joined, project_gaps(project), refused, events_refusal, has_calibration)
 
 

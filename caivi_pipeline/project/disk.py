@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from caivi_pipeline.common.errors import ProfileError, RefusedError
+from caivi_pipeline.common.system import exists
 from caivi_pipeline.profile import PROFILE_FILE
 from caivi_pipeline.project.project import Project
 from caivi_pipeline.store.files import make_folder
@@ -22,7 +23,7 @@ _NFS_OPTIONS = {"acregmax=0", "acdirmax=0", "lookupcache=none", "local_lock=none
 
 def check_disk(project: Project) -> None:
     """Refuse a mount that hides other machines' writes, and a clock that disagrees with the disk's."""
-    if MOUNTS.exists():
+    if exists(MOUNTS):
         _check_mount(project.folder.resolve(), MOUNTS.read_text(errors="surrogateescape"))
     make_folder(project.state)
     before = time.time()
@@ -49,7 +50,7 @@ def may_be_a_cluster(project: Project) -> bool:
         with suppress(OSError):
             if _NAMES_A_CLUSTER.search((project.folder / PROFILE_FILE).read_bytes()):
                 return True
-        return (project.state / CLUSTER_HOME).exists()
+        return exists(project.state / CLUSTER_HOME)
 
 
 def _check_mount(folder: Path, mounts: str) -> None:

@@ -6,6 +6,7 @@ import msgspec
 
 from caivi_pipeline.common.figures import Record
 from caivi_pipeline.common.hashing import file_sha256, fingerprint
+from caivi_pipeline.common.system import exists
 from caivi_pipeline.common.version import __version__
 from caivi_pipeline.profile import PROFILE_FILE
 from caivi_pipeline.project.inbox import scan_inbox
@@ -67,7 +68,7 @@ class ProjectEvents:
             return stamp is not None
         if stamp is None or stamp.inputs != self.inputs:
             return True
-        is_current = stamp.entry == self._entry and all(path.exists() for path in self.results)
+        is_current = stamp.entry == self._entry and all(exists(path) for path in self.results)
         return not (stamp.refusal or is_current)
 
     @property

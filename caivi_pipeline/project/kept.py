@@ -12,6 +12,7 @@ import msgspec
 
 from caivi_pipeline.common.drops import ReleaseName
 from caivi_pipeline.common.figures import Record
+from caivi_pipeline.common.system import exists
 from caivi_pipeline.project.models import OwnModels
 from caivi_pipeline.project.project import Project
 from caivi_pipeline.project.staleness import Inputs
@@ -54,7 +55,7 @@ class KeptTable:
         """Whether it holds rows that the current releases do not give."""
         if made_from := self.made_from():
             return not made_from.items() <= _fingerprints(current).items()
-        return self.path.exists()
+        return exists(self.path)
 
     def read(self, releases: Sequence[Inputs]) -> pl.DataFrame | None:
         """The rows of some releases, if it has them all."""

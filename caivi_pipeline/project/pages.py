@@ -9,7 +9,7 @@ from caivi_pipeline.common.clock import today
 from caivi_pipeline.common.errors import ProfileError
 from caivi_pipeline.common.figures import Record
 from caivi_pipeline.common.hashing import file_sha256, fingerprint
-from caivi_pipeline.common.system import at_any_length
+from caivi_pipeline.common.system import at_any_length, exists
 from caivi_pipeline.common.version import __version__
 from caivi_pipeline.project.events import ProjectEvents
 from caivi_pipeline.project.project import Project
@@ -42,7 +42,7 @@ def portfolio_inputs(project: Project) -> str:
         return fingerprint(state)
     inbox = [[file.origin.name for file, _ in survey.waiting], [refusal.number for refusal in survey.refused]]
     trouble = [sorted(survey.inbox.unreadable), survey.inbox.is_missing, events.inputs, events.refusal]
-    return fingerprint([state, inbox, trouble, events.report.exists(), profile])
+    return fingerprint([state, inbox, trouble, exists(events.report), profile])
 
 
 def portfolio_is_stale(project: Project) -> bool:

@@ -10,7 +10,7 @@ import msgspec
 from caivi_pipeline.common.drops import INBOX_FOLDER, USAGE_FOLDER, ReleaseName
 from caivi_pipeline.common.errors import ProfileError, RefusedError
 from caivi_pipeline.common.names import suggestion
-from caivi_pipeline.common.system import make_private
+from caivi_pipeline.common.system import exists, make_private
 from caivi_pipeline.profile import PROFILE_FILE, Profile, load_profile
 from caivi_pipeline.profile.fit import check_fit
 from caivi_pipeline.profile.people import Aliases
@@ -37,7 +37,7 @@ class Project:
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder).absolute()
-        if not any((self.folder / part).exists() for part in (PROFILE_FILE, LEDGER_FOLDER, HEAD_FILE)):
+        if not any(exists(self.folder / part) for part in (PROFILE_FILE, LEDGER_FOLDER, HEAD_FILE)):
             raise RefusedError(
                 f"{self.folder} is not a project: it has no {PROFILE_FILE}. "
                 "Make one with `caivi init`, or name one with --project."
@@ -71,7 +71,7 @@ class Project:
 
     def make_folders(self) -> None:
         """Create the folders that are missing. A lost inbox may have held a finding, so it is not replaced."""
-        if not (self.folder / LEDGER_FOLDER).exists():
+        if not exists(self.folder / LEDGER_FOLDER):
             files.make_folder(self.inbox)
         for folder in (self.folder / STORE_FOLDER, self.scorecards):
             files.make_folder(folder)

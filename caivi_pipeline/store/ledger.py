@@ -124,7 +124,7 @@ def entry_numbers(project: Path) -> list[int]:
 
 def pending_folder(project: Path, entry: Entry) -> Path | None:
     """Where an entry's files wait, if they have not been moved into place yet."""
-    if entry.files and (folder := _pending(project, _home(entry), entry.number)).exists():
+    if entry.files and system.exists(folder := _pending(project, _home(entry), entry.number)):
         return None if _is_in_place(project, entry) else folder  # a copy made during a run may hold both
     return None
 
@@ -134,7 +134,7 @@ def _home(entry: Entry) -> PurePosixPath:
 
 
 def _is_in_place(project: Path, entry: Entry) -> bool:
-    return system.at_any_length(project / _home(entry)).exists()
+    return system.exists(system.at_any_length(project / _home(entry)))
 
 
 def _pending(project: Path, home: PurePosixPath, number: int) -> Path:
@@ -211,7 +211,7 @@ class Ledger:
         head = read_head(self.project)
         settled = head.number if head else 0
         at_least = max(at_least, settled)
-        while (number := len(self._hashes)) <= at_least or (self.project / entry_path(number)).exists():
+        while (number := len(self._hashes)) <= at_least or system.exists(self.project / entry_path(number)):
             entry, sha256 = read_entry(self.project, number, self._hashes[-1])
             if number >= at_least and number > settled and (pending := pending_folder(self.project, entry)):
                 if not self._writing:

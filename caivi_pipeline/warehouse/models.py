@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 import dbt_like_sql
+from caivi_pipeline.common.system import exists
 
 _FOLDER = Path(dbt_like_sql.__file__).parent
 _COMMENT = re.compile(r"--.*")
@@ -41,7 +42,7 @@ class Model:
         import yaml
 
         path = self.path.with_suffix(".yml")
-        text = path.read_text(encoding="utf-8-sig") if path.exists() else ""
+        text = path.read_text(encoding="utf-8-sig") if exists(path) else ""
         loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
         return msgspec.convert(yaml.load(text, loader) or {}, ModelDocs)
 

@@ -1,6 +1,7 @@
 """The few things about files that Windows does in its own way. Nothing else asks which system it is on."""
 
 import sys
+from pathlib import Path
 
 if sys.platform == "win32":
     from caivi_pipeline.common.system import windows as _system
@@ -17,6 +18,15 @@ patiently = _system.patiently
 reason = _system.reason
 remove = _system.remove
 sync_folder = _system.sync_folder
+
+
+def exists(path: Path) -> bool:
+    """Raises where the disk cannot say. `Path.exists` answers no, and an entry or a profile would pass for absent."""
+    try:
+        path.stat()
+    except FileNotFoundError, NotADirectoryError:
+        return False
+    return True
 
 
 def file_fault(error: OSError) -> str:

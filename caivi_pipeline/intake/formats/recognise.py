@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from caivi_pipeline.common.names import name_key
+from caivi_pipeline.common.system import exists
 from caivi_pipeline.intake import limits
 from caivi_pipeline.intake.formats.delimited import read_delimited
 from caivi_pipeline.intake.formats.frames import read_parquet
@@ -24,7 +25,7 @@ _NOT_TABLES = {
 def read_file(path: Path, request: Request) -> Table:
     """A file as a table of text."""
     faults = request.faults
-    if path.exists() and not path.is_file():
+    if exists(path) and not path.is_file():
         raise faults.refusal("it is not an ordinary file")
     if path.stat().st_size > limits.FILE_BYTES:
         raise faults.refusal(f"it is larger than the limit of {limits.FILE_BYTES >> 30} GB. Split it")

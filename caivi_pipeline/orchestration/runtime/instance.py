@@ -9,6 +9,7 @@ import dagster as dg
 import yaml
 
 from caivi_pipeline.common.errors import ProfileError
+from caivi_pipeline.common.system import exists
 from caivi_pipeline.orchestration.runs.tags import BY_COMMAND, LOCATION_TAG, STARTED_BY_TAG
 from caivi_pipeline.orchestration.runtime.cluster.settings import cluster_of, cluster_settings
 from caivi_pipeline.profile.operations import Cluster
@@ -72,7 +73,7 @@ def prepare_home(project: Project) -> Path:
         return _prepare_cluster_home(project, cluster)
     home = project.state / "dagster"
     with locked(project.folder, "dagster"):
-        if not home.exists():
+        if not exists(home):
             _create(project, home)
         _write_settings(project, home)
     return home

@@ -11,6 +11,7 @@ from dagster._core.storage.runs import SqliteRunStorage
 from dagster._core.storage.sqlite import create_db_conn_string
 from dagster._serdes import ConfigurableClassData
 
+from caivi_pipeline.common.system import exists
 from caivi_pipeline.orchestration.runtime.sqlite import pooled_engine
 
 
@@ -20,7 +21,7 @@ class PooledRunStorage(SqliteRunStorage):
     @classmethod
     def from_config_value(cls, inst_data: ConfigurableClassData | None, config_value: Any) -> Self:
         folder = config_value["base_dir"]
-        if Path(folder, "runs.db").exists():  # `from_local` would load all of Dagster's migrations, and apply none
+        if exists(Path(folder, "runs.db")):  # `from_local` would load all of Dagster's migrations, and apply none
             return cls(create_db_conn_string(folder, "runs"), inst_data)
         return cls.from_local(folder, inst_data)
 
