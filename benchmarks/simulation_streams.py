@@ -104,8 +104,10 @@ class Stream:
     @cached_property
     def day(self) -> np.ndarray | None:
         """The day on which each output was made."""
+        if not self.study.days:
+            return None
         days = (self.arrives - 1) * self.study.days // self.study.outputs
-        return FIRST_DAY + days.astype("timedelta64[D]") if self.study.days else None
+        return FIRST_DAY + days.astype("timedelta64[D]")
 
     def reviews(self, time: int, release: int) -> pl.DataFrame:
         """What an audit file would hold by then, validated."""

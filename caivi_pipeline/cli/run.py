@@ -51,7 +51,7 @@ def command(as_json: bool, folder: Path) -> None:
 
 
 def _helper() -> AbstractContextManager[Helper | None]:
-    """A small run waits for nothing as long as for Great Expectations, so it starts to load before anything else."""
+    """Great Expectations is the slowest part of a small run, so it starts to load first, unless this process has it."""
     from caivi_pipeline.orchestration.runs.suites import load_great_expectations
     from caivi_pipeline.orchestration.runtime.helper import Helper
 

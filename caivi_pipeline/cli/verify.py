@@ -15,7 +15,7 @@ def command(as_json: bool, folder: Path) -> None:
     """Check every stored hash, scorecard and draw.
 
     Needs only store/ and scorecards/, and changes nothing. Each version is recomputed under the profile that it was
-    made with, unless another method or NumPy made it. Exits 1, naming the file, if anything was altered or lost.
+    made with, unless another method made it. Exits 1, naming the file, if anything was altered or lost.
     """
     from caivi_pipeline.audit.repeat import repeat_draws
     from caivi_pipeline.common.plurals import counted
@@ -35,7 +35,8 @@ def command(as_json: bool, folder: Path) -> None:
         return
     entries = counted(result.entries, "ledger entry", "ledger entries")
     print_text(f"Intact: {entries} and {counted(result.files, 'file')}.")
-    print_text(f"Recomputed {counted(result.recomputed, 'version')}, with the same figures.")
+    if result.recomputed:
+        print_text(f"Recomputed {counted(result.recomputed, 'version')}, with the same figures.")
     if result.draws:
         print_text(f"Repeated {counted(result.draws, 'draw')}, with the same outputs and reviewers.")
     if result.hash_only:

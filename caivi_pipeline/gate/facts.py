@@ -37,6 +37,7 @@ class Facts:
     card: Scorecard | None  # None for a release with no current score
     today: dt.date | None = None
     gaps: Sequence[str] = ()  # why the scorecard may not be the whole story, and what to do
+    is_damaged: bool = False  # it has a scorecard that cannot be read
     open_holds: Sequence[Hold] | None = None
     resolved_holds: Sequence[ResolvedHold] = ()
     signoffs: Sequence[Signed] = ()  # on any version, oldest first

@@ -107,7 +107,9 @@ def rejected(facts: Facts) -> Iterator[Said]:
 
 @rule("cannot tell", "no score", "no randomly sampled output has been reviewed", needs="nothing", short_of="a score")
 def no_score(facts: Facts) -> Iterator[Said]:
-    if facts.card is None:
+    if facts.is_damaged:
+        yield Said(f"The scorecard of {short(facts.name.release)} cannot be read.")
+    elif facts.card is None:
         yield Said(
             f"{short(facts.name.release)} has no current scorecard. It gets one when reviews of a random sample are in "
             "the inbox and `caivi run` has read them. `caivi draw` hands out such a sample from the usage log."

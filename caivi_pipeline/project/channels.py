@@ -62,6 +62,8 @@ def _post(webhook: Webhook, message: Message) -> Trouble | None:
             if 200 <= answer.status_code < 300:
                 return None
             return Trouble(f"it answered {answer.status_code}", _seconds(answer.headers.get("Retry-After", "0")))
+    except requests.exceptions.SSLError:
+        return Trouble("its certificate was not accepted, or it does not speak TLS. See docs/alerts.md")
     except (OSError, ValueError) as error:
         return Trouble(f"it could not be reached ({type(error).__name__})")  # the error's own words would show the URL
 

@@ -73,7 +73,7 @@ def _even_if_damaged(project: Project, name: ReleaseName) -> Standing:
     try:
         return standing_of(project, name)
     except RefusedError as error:  # one damaged file must not hide the other releases
-        return Standing(name, None, today(), gaps=[str(error)], signoffs=project.signoffs(name))
+        return Standing(name, None, today(), gaps=[str(error)], is_damaged=True, signoffs=project.signoffs(name))
 
 
 def standing_by_name(project: Project, release: str, tool: str | None = None) -> Standing:

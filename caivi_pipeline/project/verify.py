@@ -32,7 +32,7 @@ class Verification:
     faults: list[str]
     recomputed: int = 0
     draws: int = 0  # repeated
-    hash_only: int = 0  # versions made by another method or NumPy, which may rightly give other figures
+    hash_only: int = 0  # versions made by another method, or by a NumPy that draws other numbers
 
 
 def verify(project: Project, progress: Callable[[str], None] = lambda _: None) -> Verification:
@@ -53,13 +53,13 @@ def verify(project: Project, progress: Callable[[str], None] = lambda _: None) -
 
 
 def _is_comparable(project: Project, entry: Published, result: Verification) -> bool:
-    """Whether a version is intact, and was made by this method and NumPy."""
+    """Whether a version is intact, and was made by this method."""
     try:
         method = msgspec.json.decode(project.version_file(entry.name, entry.version))["method"]
     except RefusedError as error:
         _add_fault(entry, error, result)
         return False
-    if (method["version"], method["numpy"]) != (METHOD_VERSION, np.__version__):
+    if method["version"] != METHOD_VERSION:
         result.hash_only += 1
         return False
     return True
@@ -76,8 +76,12 @@ def _compare(project: Project, entry: Published, card: Scorecard, result: Verifi
     stored = msgspec.json.decode(project.version_file(entry.name, entry.version))
     again = msgspec.json.decode(msgspec.json.encode(card.abridged()))
     figures = {key: value for key, value in stored.items() if key not in _NOT_RECOMPUTED}
+    differing = next(_differences(figures, again, ""), None)
+    if differing and stored["method"]["numpy"] != np.__version__:
+        result.hash_only += 1
+        return
     result.recomputed += 1
-    if differing := next(_differences(figures, again, ""), None):
+    if differing:
         path = version_path(entry.name, entry.version)
         result.faults.append(f"{path} is not what its reviews give: {differing.lstrip('.')} differs.")
 

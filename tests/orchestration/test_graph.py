@@ -2,9 +2,11 @@
 
 import random
 from contextlib import ExitStack, suppress
+from datetime import date
 from pathlib import Path
 
 import dagster as dg
+import polars as pl
 import pytest
 import yaml
 from dagster._core.definitions.partitions.utils import raise_error_on_invalid_partition_key_substring
@@ -23,7 +25,7 @@ from caivi_pipeline.profile.operations import Schedule
 from caivi_pipeline.project.models import own_models
 from caivi_pipeline.scorecard.parts import PARTS
 from caivi_pipeline.warehouse.database import Warehouse
-from caivi_pipeline.warehouse.models import MODELS
+from caivi_pipeline.warehouse.models import MODELS, ModelDocs
 from tests.orchestration.history import add_model
 from tests.project.projects import new_project, set_profile
 from tests.scoring import plain
@@ -117,3 +119,18 @@ def test_a_suite_over_many_releases_finds_the_one_that_lacks_a_class_or_doubles_
         ["expect_column_distinct_values_to_equal_set(class)"],
         ["expect_compound_columns_to_be_unique(release_key, class)"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("kind", "arguments", "failing", "passing"),
+    [
+        ("value_z_scores_to_be_less_than", {"threshold": 2.5, "double_sided": True}, [1] * 11 + [9], [0, 20] * 6),
+        ("values_to_not_be_null", {}, [[1], None], [[1], []]),
+        ("values_to_be_between", {"min_value": date(2027, 1, 1)}, [date(2026, 12, 31)], [date(2027, 1, 1), None]),
+        ("values_to_be_between", {"min_value": "2027-01-01"}, [date(2026, 12, 31)], [date(2027, 1, 1)]),
+    ],
+)
+def test_each_release_passes_or_fails_a_test_by_itself(kind, arguments, failing, passing):
+    docs = ModelDocs(tests=[{f"expect_column_{kind}": {"column": "x", **arguments}}])
+    results = run_suite(docs, [pl.DataFrame({"x": values}) for values in (failing, passing)], [])
+    assert [bool(result.failed) for result in results] == [True, False]

@@ -13,10 +13,11 @@ from caivi_pipeline.orchestration.runs import checks
 from caivi_pipeline.orchestration.runs.mirror import mirror
 from caivi_pipeline.orchestration.runs.suites import run_suite
 from caivi_pipeline.orchestration.runtime.instance import prepare_home
+from caivi_pipeline.project.project import version_path
 from caivi_pipeline.project.standing import standings_of
 from caivi_pipeline.warehouse.models import MODELS, ModelDocs
-from tests.orchestration.history import PARTITION, gate_check, metadata
-from tests.project.projects import caivi, save
+from tests.orchestration.history import PARTITION, check, gate_check, metadata
+from tests.project.projects import RELEASE, caivi, overwrite, save
 from tests.support import row, rows
 
 
@@ -86,3 +87,12 @@ def test_the_latest_record_of_a_model_has_its_columns_after_a_run_of_many_releas
     caivi(project, "run")
     for model in MODELS:
         assert metadata(instance, model)["dagster/column_schema"].columns
+
+
+def test_the_check_on_a_damaged_scorecard_says_so_and_asks_for_no_sample(project, instance):
+    save(project, "first.csv", rows(3000))
+    caivi(project, "run")
+    overwrite(project.folder / version_path(RELEASE, 1), b"{}")
+    mirror(project, instance, {})
+    reasons = check(instance, "scorecard", "gate", PARTITION).metadata["reasons"].value
+    assert (gate_check(instance), "was altered" in reasons, "sample" in reasons) == ("cannot tell", True, False)

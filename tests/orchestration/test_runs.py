@@ -336,3 +336,12 @@ def test_the_nightly_job_catches_up_is_quiet_otherwise_and_checks_the_store(proj
     assert len(Project(project.folder).versions(RELEASE)) == 2
     assert "v0001/scorecard.html was altered" in caivi(project, "status").stdout
     assert instance.get_runs_count() == instance.get_runs_count(dg.RunsFilter(tags=BY_THE_SCHEDULE)) > 2
+
+
+def test_the_second_process_does_not_hear_ctrl_c_as_it_starts(capfd):
+    before = set(multiprocessing.active_children())
+    with closing(helper.Helper(os.getpid)) as second:
+        (process,) = set(multiprocessing.active_children()) - before
+        os.kill(process.pid, signal.SIGINT)
+        assert second.call(os.getpid) == process.pid
+    assert capfd.readouterr().err == ""

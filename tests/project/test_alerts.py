@@ -234,3 +234,10 @@ def test_only_what_is_new_is_news(project, server):
     update(project, late=rows(100, {"reasoning": 100}, prefix="late"))
     found = ("sentinel_finding", "gate_failed")
     assert [version.alerts for version in project.versions(RELEASE)] == [found, (), (), found, ("alarm",)]
+
+
+def test_a_webhook_that_fails_at_tls_says_so_and_hides_its_url(project, server):
+    set_profile(project, server.profile.replace("http://", "https://"))
+    update(project, first=rows(20, {"allergy": 1}))
+    trouble = send_alerts(project)
+    assert ("certificate" in trouble, "s3cret" in trouble) == (True, False)

@@ -85,9 +85,17 @@ def test_new_wording_and_a_new_caivi_are_not_tampering(restored, monkeypatch):
     assert (result.recomputed, result.faults) == (2, [])
 
 
-@pytest.mark.parametrize(("module", "name"), [(np, "__version__"), (verifying, "METHOD_VERSION")])
-def test_versions_from_another_numpy_or_method_are_checked_by_hash(restored, monkeypatch, module, name):
-    monkeypatch.setattr(module, name, "99")
+def test_versions_from_another_method_are_checked_by_hash(restored, monkeypatch):
+    monkeypatch.setattr(verifying, "METHOD_VERSION", "99")
+    said = caivi(restored, "verify").stdout
+    assert ("2 versions by hash alone" in said, "Recomputed" in said) == (True, False)
+
+
+def test_versions_from_another_numpy_are_checked_by_hash_only_if_it_draws_other_numbers(restored, monkeypatch):
+    monkeypatch.setattr(np, "__version__", "99")
+    assert "Recomputed 2 versions" in caivi(restored, "verify").stdout
+    monkeypatch.setattr(draws, "_SEED", 1)
+    monkeypatch.setattr(draws, "_gamma_of_bit", draws._gamma_of_bit.__wrapped__)
     assert "2 versions by hash alone" in caivi(restored, "verify").stdout
 
 

@@ -1,4 +1,4 @@
-"""The few things about files that Windows does in its own way. Nothing else asks which system it is on."""
+"""The few things that Windows does in its own way. Nothing else asks which system it is on."""
 
 import sys
 from pathlib import Path
@@ -11,6 +11,7 @@ else:
 account_without_a_name = _system.account_without_a_name
 at_any_length = _system.at_any_length
 changed_ns = _system.changed_ns
+holding_ctrl_c = _system.holding_ctrl_c
 make_private = _system.make_private
 move = _system.move
 move_new = _system.move_new

@@ -1,7 +1,9 @@
-"""Files on Linux and macOS."""
+"""Files and processes on Linux and macOS."""
 
 import os
-from collections.abc import Callable
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -18,6 +20,16 @@ def at_any_length(path: Path) -> Path:
 def changed_ns(path: str, status: os.stat_result) -> int:
     """When a file last changed. A writer can set its modification time back, but not this."""
     return status.st_ctime_ns
+
+
+@contextmanager
+def holding_ctrl_c() -> Iterator[None]:
+    """Make Ctrl-C wait. A process that starts meanwhile never hears it."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def make_private(folder: Path) -> None:

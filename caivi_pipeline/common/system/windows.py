@@ -1,4 +1,4 @@
-"""Files on Windows. posix.py says what each function is for."""
+"""Files and processes on Windows. posix.py says what each function is for."""
 
 import os
 import stat
@@ -40,6 +40,12 @@ def changed_ns(path: str, status: os.stat_result) -> int:
         times = win32file.GetFileInformationByHandleEx(handle, win32file.FileBasicInfo)
     changed = times["ChangeTime"].timestamp()
     return round(changed * 1e9) if changed > 0 else max(status.st_ctime_ns, status.st_mtime_ns)
+
+
+@contextmanager
+def holding_ctrl_c() -> Iterator[None]:
+    """Windows has no way to."""
+    yield
 
 
 def make_private(folder: Path) -> None:

@@ -15,6 +15,15 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _ONE_AT_A_TIME = threading.Lock()  # Great Expectations' context has one current batch
+# What all releases pass together, each passes by itself. That is untrue of a z-score, a type or a share of the rows.
+_OF_EACH_ROW = {
+    "expect_column_pair_values_a_to_be_greater_than_b",
+    "expect_column_values_to_be_between",
+    "expect_column_values_to_be_in_set",
+    "expect_column_values_to_be_unique",
+    "expect_column_values_to_not_be_null",
+    "expect_compound_columns_to_be_unique",
+}
 
 
 class SuiteResult(NamedTuple):
@@ -42,10 +51,14 @@ def run_suite(
 
 
 def _as_array(column: pl.Series) -> NDArray[Any]:
-    """pandas cannot tell whether two lists are the same, so they go in as text."""
     import numpy as np
+    import polars as pl
 
-    return np.array(list(map(repr, column.to_list())), object) if column.dtype.is_nested() else column.to_numpy()
+    if column.dtype.is_nested():  # pandas cannot tell whether two lists are the same, so they go in as text
+        return np.array([None if each is None else repr(each) for each in column.to_list()], object)
+    if column.dtype == pl.Date:  # pandas would make times of them, which cannot be compared with a date
+        return np.array(column.to_list(), object)
+    return column.to_numpy()
 
 
 def _validate(docs: ModelDocs, tables: Sequence[_Arrays], classes: Sequence[str]) -> list[SuiteResult]:
@@ -87,7 +100,7 @@ def _expectations(docs: ModelDocs) -> list[Expectation]:
 
 
 def _is_of_each_row(expectation: Expectation) -> bool:
-    return getattr(expectation, "mostly", None) == 1  # only those that judge row by row have it
+    return expectation.expectation_type in _OF_EACH_ROW and getattr(expectation, "mostly", None) == 1
 
 
 def _columns(expectation: Expectation) -> list[str]:

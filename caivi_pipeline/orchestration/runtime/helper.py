@@ -11,6 +11,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from caivi_pipeline.common.process import tune_process
+from caivi_pipeline.common.system import holding_ctrl_c
 
 
 class Helper:
@@ -21,7 +22,8 @@ class Helper:
         spawn = multiprocessing.get_context("spawn")
         theirs, self._lifeline = spawn.Pipe(duplex=False)
         self._pool = ProcessPoolExecutor(1, spawn, _prepare, (theirs,))
-        self._pool.submit(warm_up)
+        with holding_ctrl_c():  # or it would print a traceback, until it is ready to ignore it
+            self._pool.submit(warm_up)
 
     def call[Result](self, function: Callable[..., Result], *arguments: Any) -> Result:
         """Wait for it to do some work. Raises `BrokenProcessPool` if it has died."""

@@ -61,8 +61,8 @@ def _recording(project: Project) -> Iterator[None]:
         yield
     except DBAPIError as error:
         raise RefusedError(
-            f"Dagster's history cannot be written: {error.orig}. If the disk is not full, delete "
-            f"{project.state / 'dagster'}, which holds no result. The next run finishes the work."
+            f"Dagster's history cannot be written: {error.orig}. If the disk is not full, stop any other run or "
+            f"`caivi ui`, and delete {project.state}, which holds no result. The next run finishes the work."
         ) from None
 
 
