@@ -25,7 +25,8 @@ def recompute(project: Project, versions: Iterable[Published]) -> Iterator[Outco
     def profile_of(entry: Published) -> str:
         return entry.profile_fingerprint
 
-    for _, alike in groupby(sorted(versions, key=profile_of), key=profile_of):
+    in_order = sorted(versions, key=lambda entry: (profile_of(entry), entry.name))
+    for _, alike in groupby(in_order, key=profile_of):
         batch: list[tuple[Published, Loaded]] = []
         read: AlreadyRead = {}  # a release's versions share most of their drops
         rows = 0

@@ -88,6 +88,8 @@ def _compare(project: Project, entry: Published, card: Scorecard, result: Verifi
 
 def _differences(stored: Any, again: Any, where: str) -> Iterator[str]:
     """Where a stored figure is not the recomputed one. A key that a later release adds is no difference."""
+    if stored == again:
+        return
     if isinstance(stored, dict) and isinstance(again, dict) and (stored or not again):
         for key, value in stored.items():
             if key not in ("reason", "reasons"):
@@ -99,5 +101,5 @@ def _differences(stored: Any, again: Any, where: str) -> Iterator[str]:
         scale = max(_FULL_SCALE.get(key, 0.01) for key in where.split("."))
         if not math.isclose(stored, again, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE * scale):
             yield where
-    elif stored != again:
+    else:
         yield where

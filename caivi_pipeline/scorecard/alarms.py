@@ -34,8 +34,8 @@ def outputs_to_fail(marts: Marts, key: Measure) -> int | None:
     among = 1 if key.scope == "all" else len(_groups(marts))
     if units.sum <= limit * units.outputs or group_alarm(marts, key, among).ringing:
         return None
-    strata = marts.strata.filter(period="whole")
-    reviewed = (strata if key.scope == "all" else strata.filter(setting=key.member))["reviewed"].sum()
+    strata = zip(marts.whole_strata["setting"], marts.whole_strata["reviewed"], strict=True)
+    reviewed = sum(outputs for setting, outputs in strata if key.scope == "all" or setting == key.member)
     return outputs_to_ring(units, reviewed=int(reviewed), limit=limit, among=among, is_dated=marts.is_dated)
 
 

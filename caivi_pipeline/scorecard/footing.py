@@ -36,7 +36,7 @@ def gate_terms(profile: ScoringProfile) -> Terms:
 def footing(marts: Marts) -> Footing:
     """The evidence for a pass, what reviewers miss, and the other figures that the gate's rules read."""
     audit, counts, terms = Stratified(marts), marts.counts, gate_terms(marts.profile)
-    evidence, whole = pass_evidence(audit.strata, audit.units, terms), marts.strata.filter(period="whole")
+    evidence, whole = pass_evidence(audit.strata, audit.units, terms), marts.whole_strata
     sentinels = ("population", "reviewed", "audited", "reviewed_sentinels", "audited_sentinels")
     # Where the reviewed outputs are themselves the population, reviewing more of one stratum would change the mix.
     steered = counts.population != "audit" or counts.basis != "clinician"

@@ -118,6 +118,11 @@ class Marts:
         return self.table("stratum_counts").sort("period", "stratum_key")
 
     @cached_property
+    def whole_strata(self) -> pl.DataFrame:
+        """The strata of all months together."""
+        return self.strata.filter(period="whole")
+
+    @cached_property
     def samples(self) -> dict[Measure, Sample]:
         """Every mean that gets an interval, sorted."""
         # Sorted in full, so that every sum is made in one order.

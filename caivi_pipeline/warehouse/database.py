@@ -132,7 +132,7 @@ class Warehouse:
 
     def drops_behind(self, name: ReleaseName) -> list[Drop]:
         """The drops that have a row of this release, oldest first."""
-        return [self.drops[place] for place in self.rows(name)["drop"].unique().sort()]
+        return [self.drops[place] for place in sorted(self.rows(name)["drop"].unique())]
 
     def median_output_date(self, name: ReleaseName) -> dt.date | None:
         """Of the outputs that state their date. One mistyped year hardly moves it."""

@@ -25,8 +25,8 @@ def digest(outputs: pl.DataFrame, history_texts: pl.DataFrame) -> str:
         cluster=pl.col("cluster_key") - pl.col("output_key").first(),
     )
     sha256 = hashlib.sha256(json.dumps([outputs.height, texts.unique().sort().to_list()]).encode())
-    for column in numbers:
-        sha256.update(column.cast(pl.Int32).fill_null(_MISSING).to_numpy().astype("<i4").data)
+    for column in numbers.select(pl.all().cast(pl.Int32).fill_null(_MISSING)):
+        sha256.update(column.to_numpy().astype("<i4").data)
     for batch in outputs.select("output_id").iter_slices(_BATCH):
         sha256.update(batch["output_id"].str.join().item().encode())
     return sha256.hexdigest()

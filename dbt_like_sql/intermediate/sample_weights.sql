@@ -66,7 +66,7 @@ members as (
     inner join counted on labelled.kind_key = counted.kind_key
     inner join stratum_counts
         on
-            counted.release_key = stratum_counts.release_key
+            labelled.release_key = stratum_counts.release_key  -- or each release's strata would meet all the others'
             and counted.period = stratum_counts.period
             and labelled.stratum['setting'] = stratum_counts.setting
             and labelled.stratum['label'] = stratum_counts.label
