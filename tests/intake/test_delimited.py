@@ -45,6 +45,24 @@ def test_an_open_quotation_mark_is_refused_whatever_follows(later):
         assert column("errors", content, 'quote = ""') == ["none", "allergy", "none"]
 
 
+def with_notes(place, *notes):
+    rows = [HEADER.split(","), *(["v1", f"n{number}", "ICU", "dose"] for number in range(len(notes)))]
+    lines = ([*row[:place], note, *row[place:]] for row, note in zip(rows, ["note", *notes], strict=True))
+    return "".join(",".join(line) + "\n" for line in lines)
+
+
+@pytest.mark.parametrize("place", range(5))
+@pytest.mark.parametrize("notes", [('"', ',"'), ('"see above, again', 'tall, thin, 6ft 2"')])
+def test_a_row_between_two_stray_marks_is_refused_though_its_note_has_commas(place, notes):
+    assert "quotation mark opens" in str(refusal(with_notes(place, *notes)))
+
+
+@pytest.mark.parametrize("place", range(5))
+def test_a_note_may_list_like_lines_with_many_commas(place):
+    note = '"aspirin, 81 mg, oral, with food, daily\nmetoprolol, 25 mg, oral, in the morning, 30 days, daily"'
+    assert column("errors", with_notes(place, note, "ok")) == ["dose", "dose"]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_an_accent_far_down_the_file(encoding, monkeypatch):
     monkeypatch.setattr(text, "BLOCK_BYTES", 100_000)

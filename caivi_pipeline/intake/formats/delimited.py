@@ -150,12 +150,24 @@ class _Body:
         return Finding(f"has {count} where the header has {self.width}. {advice}", first + index)
 
     def _holds_rows(self, row: bytes) -> bool:
-        """Whether a cell of several lines is really rows, caught between two stray quotation marks."""
-        if row.count(self.separator.encode()) < 2 * (self.width - 1):
+        """Whether a cell of several lines is really rows, caught between two stray quotation marks.
+
+        Such a line has a row's cells, or more if its note has separators, and repeats one of the first line's.
+        """
+        separator, quote = self.separator.encode(), self.quote.encode()
+        if row.count(separator) < 2 * (self.width - 1):
             return False
-        lines = row.replace(self.quote.encode(), b"").splitlines()
-        own, *others = (line.split(self.separator.encode()) for line in lines)
+        lines = row.splitlines()
+        own, *others = (line.replace(quote, b"").split(separator) for line in lines)
+        # A note's own separators shift the cells after it, so those are counted from the end.
+        before_note = lines[0].rpartition(quote)[0].count(separator)
+        after_note = lines[-1].partition(quote)[2].count(separator)
         return any(
-            len(other) == self.width and any(a.strip() and a == b for a, b in zip(own, other, strict=False))
+            _share_a_cell(own[:before_note], other) or _share_a_cell(own[::-1][:after_note], other[::-1])
             for other in others
+            if len(other) >= self.width
         )
+
+
+def _share_a_cell(one: Sequence[bytes], other: Sequence[bytes]) -> bool:
+    return any(a.strip() and a == b for a, b in zip(one, other, strict=False))
