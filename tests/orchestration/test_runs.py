@@ -175,7 +175,7 @@ def test_a_drop_that_lands_during_a_run_is_in_the_only_version(project, monkeypa
 def test_ctrl_c_stops_the_command_and_not_just_one_release(project, monkeypatch, during):
     def build(*_):
         if during == "a query":
-            connection = duckdb.connect()
+            connection = duckdb.connect(config={"threads": 1})  # with more, it may hear only when a task ends
             threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
             try:
                 connection.execute("select sum(hash(n)) from range(10_000_000_000) as numbers (n)")

@@ -57,6 +57,6 @@ def rows_handled(world, releases):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_no_models_work_grows_faster_than_the_releases(seed):
-    few, many = (rows_handled(plain.random_world(seed), releases) for releases in (10, 100))
+    few, many = (rows_handled(plain.random_world(seed), releases) for releases in (10, 50))
     assert many["sample_weights"] > few["sample_weights"] > 0
-    assert {name: many[name] / few[name] for name in MODELS if many[name] > 20 * few[name]} == {}
+    assert {name: many[name] / few[name] for name in MODELS if many[name] > 8 * few[name]} == {}
