@@ -12,8 +12,9 @@ demo: install
 ui: demo
 	$(BIN)/caivi ui --project demo
 
+# There is a worker for each core already, so the libraries' own threads would only wait for one another.
 test: lint browser
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	OPENBLAS_NUM_THREADS=1 POLARS_MAX_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-cluster: $(UV)
 	$(UV) sync --locked --extra cluster
@@ -32,7 +33,7 @@ test-label-studio: install
 lint: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy
+	$(BIN)/mypy --num-workers auto
 	$(BIN)/lint-imports
 	$(BIN)/sqlfluff lint dbt_like_sql caivi_pipeline
 
