@@ -117,3 +117,8 @@ def test_a_header_that_ends_in_a_comment_which_no_row_has():
     assert column("errors", f"{HEADER},# one row a note\nv1,a,ICU,dose\nv1,b,ICU,none\n") == ["dose", "none"]
     assert "cells where" in str(refusal(f"{HEADER},comment\nv1,a,ICU,dose\nv1,b,ICU,dose,allergy\n"))
     assert "cells where" in str(refusal(f"{HEADER},reviewer\nv1,a,ICU,dose\n"))
+
+
+def test_a_row_between_two_stray_marks_is_refused_though_only_the_marked_cell_repeats():
+    content = f'{HEADER},note\nv1,a,ICU,none,"as before\nv2,b,outpatient,allergy,as before"\n'
+    assert "quotation mark opens" in str(refusal(content))

@@ -160,10 +160,10 @@ class _Body:
         lines = row.splitlines()
         own, *others = (line.replace(quote, b"").split(separator) for line in lines)
         # A note's own separators shift the cells after it, so those are counted from the end.
-        before_note = lines[0].rpartition(quote)[0].count(separator)
+        up_to_note = lines[0].rpartition(quote)[0].count(separator) + 1
         after_note = lines[-1].partition(quote)[2].count(separator)
         return any(
-            _share_a_cell(own[:before_note], other) or _share_a_cell(own[::-1][:after_note], other[::-1])
+            _share_a_cell(own[:up_to_note], other) or _share_a_cell(own[::-1][:after_note], other[::-1])
             for other in others
             if len(other) >= self.width
         )
